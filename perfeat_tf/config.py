@@ -1,0 +1,56 @@
+"""What a generator is, as plain data that needs no TensorFlow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from perfeat_tf.errors import PerfeatError
+
+SIDE_MULTIPLE = 8
+NOISE_CHANNELS = 8
+NOISE_PERIOD = 32
+
+
+@dataclass(frozen=True)
+class Network:
+    """A generator's shape.
+
+    Attributes:
+        architecture: "fast" or "paper".
+        width: Multiplies every channel count.
+        peers: K, the number of neighbours that each content position takes its style from.
+        separate: False is the paper's NoSep ablation: the content code is recombined too.
+    """
+
+    architecture: str = "fast"
+    width: float = 1.0
+    peers: int = 5
+    separate: bool = True
+
+    def __post_init__(self) -> None:
+        if self.architecture not in ("fast", "paper"):
+            raise PerfeatError(f"architecture must be fast or paper, not {self.architecture!r}")
+        if not 0 < self.width <= 4:
+            raise PerfeatError(f"width must be above 0 and at most 4, not {self.width}")
+        if not 1 <= self.peers <= 9:
+            raise PerfeatError(f"peers must be from 1 to 9, not {self.peers}")
+
+    @property
+    def stride(self) -> int:
+        """Pixels per position of the content code."""
+        return 8 if self.architecture == "fast" else 4
+
+    @property
+    def tiles(self) -> bool:
+        """Whether tiles can be painted alone. `paper` normalizes every layer over the image."""
+        return self.architecture == "fast"
+
+    def channels(self, full_width: int) -> int:
+        return max(2, round(full_width * self.width))
+
+
+def noise_tile(seed: int) -> np.ndarray:
+    """The decoder's noise at inference. It repeats, so every runtime and tiling sees the same."""
+    shape = (NOISE_PERIOD, NOISE_PERIOD, NOISE_CHANNELS)
+    # RandomState's stream is frozen across NumPy releases; Generator's is not.
+    return np.random.RandomState(seed).standard_normal(shape).astype(np.float32)

@@ -1,0 +1,18 @@
+"""What every layer and model of the package shares."""
+
+from typing import Any
+
+import keras
+
+Tensor = Any
+Shape = tuple[int | None, ...]
+
+register = keras.saving.register_keras_serializable(package="perfeat_tf")
+
+
+def he_normal(gain: float = 1.0) -> keras.Initializer:
+    return keras.initializers.VarianceScaling(2 * gain**2, distribution="untruncated_normal")
+
+
+def dense(units: int, name: str, gain: float = 1.0) -> keras.layers.Dense:
+    return keras.layers.Dense(units, kernel_initializer=he_normal(gain), name=name)

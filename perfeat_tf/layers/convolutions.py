@@ -1,0 +1,109 @@
+"""Convolutions with their own padding, and two ways to double a map's size."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from perfeat_tf.layers.base import Shape, Tensor, he_normal, register
+
+
+def pad(x: Tensor, amount: int, mode: str) -> Tensor:
+    """Pad height and width with "zeros", the "edge" pixel, or by "reflect"ion.
+
+    Slices and concatenation run several times faster in LiteRT than its mirror padding.
+    """
+    if amount == 0:
+        return x
+    if mode == "zeros":
+        return ops.pad(x, [(0, 0), (amount, amount), (amount, amount), (0, 0)])
+    offsets = [0] * amount if mode == "edge" else list(range(1, amount + 1))
+    before = [slice(i, i + 1) for i in reversed(offsets)]
+    after = [slice(-i - 1, -i or None) for i in offsets]
+    x = ops.concatenate([*(x[:, :, s] for s in before), x, *(x[:, :, s] for s in after)], axis=2)
+    return ops.concatenate([*(x[:, s] for s in before), x, *(x[:, s] for s in after)], axis=1)
+
+
+def depth_to_space(x: Tensor) -> Tensor:
+    """Turn [N, H, W, 4C] into [N, 2H, 2W, C]."""
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow as tf
+
+        # One builtin op in LiteRT, where reshapes to a computed shape would split the graph.
+        return tf.nn.depth_to_space(x, 2)
+    n, h, w, c = x.shape
+    x = ops.transpose(ops.reshape(x, (n, h, w, 2, 2, c // 4)), (0, 1, 3, 2, 4, 5))
+    return ops.reshape(x, (n, 2 * h, 2 * w, c // 4))
+
+
+@register
+class Conv(keras.Layer):
+    """A square convolution that divides each side by `stride`.
+
+    Args:
+        filters: Output channels.
+        size: The kernel's side.
+        stride: 1 or 2.
+        padding: "edge", "reflect", "zeros", or "same" for Keras's own uneven zero padding.
+        gain: Scales the He initialization.
+    """
+
+    def __init__(
+        self,
+        filters: int,
+        size: int,
+        stride: int = 1,
+        padding: str = "edge",
+        gain: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.filters, self.size, self.stride = filters, size, stride
+        self.padding, self.gain = padding, gain
+
+    def build(self, input_shape: Shape) -> None:
+        shape = (self.size, self.size, input_shape[-1], self.filters)
+        self.kernel = self.add_weight(shape, he_normal(self.gain), name="kernel")
+        self.bias = self.add_weight((self.filters,), "zeros", name="bias")
+
+    def call(self, x: Tensor) -> Tensor:
+        if self.padding == "same":
+            return ops.conv(x, self.kernel, self.stride, "same") + self.bias
+        x = pad(x, (self.size - 1) // 2, self.padding)
+        return ops.conv(x, self.kernel, self.stride) + self.bias
+
+
+@register
+class UpConv(Conv):
+    """Nearest-neighbour doubling and then a 3x3 convolution, at 4/9 of the cost.
+
+    An output pixel sees only 2x2 pixels of the small map, so each of the four phases of the large
+    map is a 2x2 convolution of the small one.
+    """
+
+    def __init__(self, filters: int, size: int = 3, padding: str = "edge", **kwargs: Any) -> None:
+        super().__init__(filters, size, padding=padding, **kwargs)
+
+    def phases(self, k: Tensor) -> list[Tensor]:
+        """The two taps, along the kernel's first axis, of each of that axis's two phases."""
+        return [ops.stack([k[0] + k[1], k[2]]), ops.stack([k[0], k[1] + k[2]])]
+
+    def call(self, x: Tensor) -> Tensor:
+        kernels = [
+            ops.swapaxes(both, 0, 1)
+            for rows in self.phases(ops.convert_to_tensor(self.kernel))
+            for both in self.phases(ops.swapaxes(rows, 0, 1))
+        ]
+        x = ops.conv(pad(x, 1, self.padding), ops.concatenate(kernels, axis=-1))
+        return depth_to_space(x + ops.tile(self.bias, [4]))[:, 1:-1, 1:-1]
+
+
+@register
+class TransposedConv(UpConv):
+    """A 4x4 transposed convolution of stride 2, by phases: LiteRT's own is six times slower."""
+
+    def __init__(self, filters: int, **kwargs: Any) -> None:
+        super().__init__(filters, 4, "zeros", **kwargs)
+
+    def phases(self, k: Tensor) -> list[Tensor]:
+        return [ops.stack([k[2], k[0]]), ops.stack([k[3], k[1]])]

@@ -1,0 +1,83 @@
+"""The Peer-Regularized Feature Transform (Svoboda et al. 2019, Eq. 3)."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from perfeat_tf.layers import seeded
+from perfeat_tf.layers.base import Shape, Tensor, register
+from perfeat_tf.layers.neighbours import gather, nearest
+
+CHUNK = 4096
+
+
+@register
+class PeRFeaT(keras.Layer):
+    """Gives each content position a weighted mean of the style at its K nearest peers.
+
+    The paper scores a pair with a dense layer on [p, q]. Its bias and p's half cancel in the
+    softmax, so only q's half, `attention`, is kept.
+
+    Args:
+        peers: K.
+        by_distance: Also favour nearer peers, with a learned sharpness. This gives the content
+            code a gradient through the choice of peers, which Eq. 3 lacks. Dropout then removes
+            positions of the style before the softmax, and not weights after it.
+        dropout: The share dropped when `seeds` are given.
+
+    Call arguments:
+        content: [N, H, W, C].
+        keys: [N, Q, C], the content codes of the style's positions.
+        values: [N, Q, V], their style codes.
+        seeds: In training, an int32 for each example.
+        chunk: See `nearest`.
+
+    Returns:
+        [N, H, W, V].
+    """
+
+    def __init__(
+        self, peers: int = 5, by_distance: bool = False, dropout: float = 0.2, **kwargs: Any
+    ) -> None:
+        # Distances stay float32 under mixed precision: top_k on bfloat16 is slow and full of ties.
+        super().__init__(**{**kwargs, "dtype": "float32"})
+        self.peers, self.by_distance, self.dropout = peers, by_distance, dropout
+
+    def build(self, content_shape: Shape) -> None:
+        initializer = keras.initializers.RandomNormal(stddev=0.02)
+        self.attention = self.add_weight((content_shape[-1],), initializer, name="attention")
+        if self.by_distance:
+            self.log_sharpness = self.add_weight((), "zeros", name="log_sharpness")
+
+    def weigh(
+        self, content: Tensor, keys: Tensor, seeds: Tensor = None, chunk: int | None = CHUNK
+    ) -> tuple[Tensor, Tensor]:
+        """The weights and indices of every position's peers, both [N, H * W, K]."""
+        examples, height, width, channels = ops.shape(content)
+        queries = ops.reshape(content, (examples, height * width, channels))
+        closeness, index = nearest(queries, keys, self.peers, chunk)
+        appeal = ops.sum(keys * self.attention, axis=-1, keepdims=True)
+        if self.by_distance and seeds is not None:
+            dropped = seeded.uniform(seeds, appeal.shape[1:]) < self.dropout
+            appeal = appeal - 1e3 * ops.cast(dropped, "float32")
+        logits = ops.squeeze(gather(appeal, index), -1)
+        if self.by_distance:
+            return ops.softmax(logits + closeness * (ops.exp(self.log_sharpness) / 8)), index
+        weights = ops.softmax(logits)
+        if seeds is not None:
+            kept = seeded.uniform(seeds, weights.shape[1:]) >= self.dropout
+            weights = weights * ops.cast(kept, "float32") / (1 - self.dropout)
+        return weights, index
+
+    def call(
+        self,
+        content: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        seeds: Tensor = None,
+        chunk: int | None = CHUNK,
+    ) -> Tensor:
+        weights, index = self.weigh(content, keys, seeds, chunk)
+        mixed = ops.sum(gather(values, index) * ops.expand_dims(weights, -1), axis=2)
+        return ops.reshape(mixed, (*ops.shape(content)[:3], values.shape[-1]))

@@ -1,0 +1,27 @@
+"""What is bundled with the package, and finding a model by the name that a user gives."""
+
+from pathlib import Path
+
+from perfeat_tf.errors import PerfeatError
+from perfeat_tf.files import PathLike
+
+ASSETS = Path(__file__).parent / "assets"
+MODEL_FILE = "model.npz"
+# Beside a model file: the auxiliary decoder and discriminator that a warm start also needs.
+COMPANIONS_FILE = "companions.npz"
+
+
+def find_model(model: PathLike) -> Path:
+    """The file of a preset, of a run folder, or `model` itself. "./fast" is a path."""
+    if model == "fast":
+        return ASSETS / "fast" / MODEL_FILE
+    path = Path(model).expanduser()
+    if path.is_dir():
+        if not (path / MODEL_FILE).is_file():
+            raise PerfeatError(f"{path}: has no {MODEL_FILE}; is it a run that has saved yet?")
+        return path / MODEL_FILE
+    if path.is_file():
+        return path
+    if model == "paper":
+        raise PerfeatError("paper: has no bundled weights; run `perfeat train --preset paper`")
+    raise PerfeatError(f"{model}: no such model; give fast, a run folder or a model file")
