@@ -1,0 +1,3 @@
+from perfeat_tf.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `perfeat` command: one module for each subcommand. Only this package exits."""

@@ -1,0 +1,78 @@
+"""Parses the command line, keeps libraries quiet, and turns errors into one line."""
+
+import argparse
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from perfeat_tf import __version__
+from perfeat_tf.cli import train
+from perfeat_tf.errors import PerfeatError
+
+COMMANDS = (train,)
+EXTRAS = {"av": "video", "cv2": "video", "gradio": "ui"} | dict.fromkeys(
+    ("torch", "timm", "lpips", "skimage"), "evaluate"
+)
+log = logging.getLogger("perfeat_tf")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="perfeat", description="Repaint photos in the style of paintings.")
+    parser.add_argument("--version", action="version", version=f"perfeat-tf {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument("--verbose", action="store_true", help="show libraries' own logs")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Run a parsed command and return its exit status."""
+    try:
+        return arguments.run(arguments) or 0
+    except PerfeatError as error:
+        log.error("error: %s", " ".join(str(error).splitlines()))
+    except OSError as error:
+        log.error("error: %s%s", f"{error.filename}: " * bool(error.filename), error.strerror or error)
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        log.error("error: this needs %s: install the [%s] extra", error.name, EXTRAS[error.name])
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def silence_libraries() -> None:
+    """TensorFlow and LiteRT write to file descriptor 2, whatever their log settings say."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    warnings.simplefilter("ignore")
+    logging.root.addHandler(logging.NullHandler())
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    arguments = build_parser().parse_args(argv)
+    if not arguments.verbose:
+        silence_libraries()
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("perfeat: %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # TensorFlow turns oneDNN on for some processors only. It doubles training speed on others too.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    sys.exit(run(arguments))
