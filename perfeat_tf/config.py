@@ -6,7 +6,10 @@ import numpy as np
 
 from perfeat_tf.errors import PerfeatError
 
-SIDE_MULTIPLE = 8
+# Pictures are extended, and styles cropped, to a multiple of this.
+CELL = 16
+MARK_COUNT = 512
+STYLE_SIDE_LIMITS = (48, 4096)
 NOISE_CHANNELS = 8
 NOISE_PERIOD = 32
 
@@ -45,6 +48,22 @@ class Network:
         """Whether tiles can be painted alone. `paper` normalizes every layer over the image."""
         return self.architecture == "fast"
 
+    @property
+    def drafts(self) -> bool:
+        """Whether the network paints at half size, for the brushwork pass to finish."""
+        return self.architecture == "fast"
+
+    @property
+    def style_side(self) -> int:
+        """Larger style images are reduced to the area of a square of this side."""
+        return 512 if self.drafts else 256
+
+    @property
+    def style_rows(self) -> dict[str, int]:
+        """How many rows an encoded style keeps of each of its tables."""
+        pool = dict.fromkeys(("keys", "values"), 1024 if self.drafts else 4096)
+        return pool | dict.fromkeys(("swatches", "marks") if self.drafts else (), MARK_COUNT)
+
     def channels(self, full_width: int) -> int:
         return max(2, round(full_width * self.width))
 
@@ -54,3 +73,9 @@ def noise_tile(seed: int) -> np.ndarray:
     shape = (NOISE_PERIOD, NOISE_PERIOD, NOISE_CHANNELS)
     # RandomState's stream is frozen across NumPy releases; Generator's is not.
     return np.random.RandomState(seed).standard_normal(shape).astype(np.float32)
+
+
+def spread(count: int) -> np.ndarray:
+    """Fractions, one in each `count`th of [0, 1), that pick rows without following an image's."""
+    steps = np.arange(count)
+    return ((steps + 0.01 + 0.98 * ((steps + 1) * 0.6180339887 % 1)) / count).astype(np.float32)

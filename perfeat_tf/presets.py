@@ -9,6 +9,23 @@ ASSETS = Path(__file__).parent / "assets"
 MODEL_FILE = "model.npz"
 # Beside a model file: the auxiliary decoder and discriminator that a warm start also needs.
 COMPANIONS_FILE = "companions.npz"
+BUNDLED_GRAPHS = ASSETS / "fast" / "graphs.npz"
+
+
+def bundled(kind: str) -> dict[str, Path]:
+    """The "styles" or "photos" that come with the package, by name."""
+    return {path.stem: path for path in sorted((ASSETS / kind).iterdir())}
+
+
+def find_picture(name: PathLike, kind: str) -> Path:
+    """`name` as a path if there is such a file, else the bundled picture of that name."""
+    path = Path(name)
+    if path.exists():
+        return path
+    if str(name) in bundled(kind):
+        return bundled(kind)[str(name)]
+    hint = "" if path.suffix else " (`perfeat styles` lists the bundled names)"
+    raise PerfeatError(f"{name}: No such file or directory{hint}")
 
 
 def find_model(model: PathLike) -> Path:

@@ -1,5 +1,6 @@
 """Converting functions of Keras layers to a LiteRT file, and quantizing its weights."""
 
+import inspect
 import tempfile
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,24 +12,33 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
 Op = schema.BuiltinOperator
+Spec = tuple[str, tuple[int | None, ...]]  # dtype, shape
 
 
 class Endpoint(NamedTuple):
     """A function with its inputs by name. It returns a dict of named outputs."""
 
     function: Callable[..., dict[str, Any]]
-    inputs: Mapping[str, tuple[str, tuple[int | None, ...]]]  # name: (dtype, shape)
+    inputs: Mapping[str, Spec]
+
+    @classmethod
+    def of(cls, function: Callable[..., dict[str, Any]], specs: Mapping[str, Spec]) -> "Endpoint":
+        """Look up each of the function's parameters in `specs`."""
+        return cls(function, {name: specs[name] for name in inspect.signature(function).parameters})
 
     @property
     def specs(self) -> list[tf.TensorSpec]:
         return [tf.TensorSpec(shape, dtype, name) for name, (dtype, shape) in self.inputs.items()]
+
+    def traced(self, jit_compile: bool = False) -> Any:
+        return tf.function(self.function, self.specs, autograph=False, jit_compile=jit_compile)
 
 
 def write_saved_model(model: keras.Model, endpoints: Mapping[str, Endpoint], folder: str) -> None:
     exported = keras.export.ExportArchive()
     exported.track(model)
     for name, endpoint in endpoints.items():
-        exported.add_endpoint(name, endpoint.function, endpoint.specs)
+        exported.add_endpoint(name, endpoint.traced(), endpoint.specs)
     exported.write_out(folder, verbose=False)
 
 
@@ -47,7 +57,7 @@ def _gains_from_int8(shape: list[int]) -> bool:
     Rounding in the layers that read pixels or write the content code makes positions change
     peers, which costs far more accuracy than those small layers cost time.
     """
-    return len(shape) == 2 or (shape[-1] >= 32 and shape[1] > 1)
+    return shape[-1] >= 32 and (shape[0] >= 32 if len(shape) == 2 else shape[1] > 1)
 
 
 def quantize(blob: bytes, wanted: Callable[[list[int]], bool] = _gains_from_int8) -> bytes:

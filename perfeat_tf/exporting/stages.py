@@ -1,51 +1,85 @@
 """The generator cut into the stages that the `Stylizer` runs, in Keras or in LiteRT.
 
-Cutting it lets tiles share statistics and lets styles be blended between the stages.
+Cutting it lets tiles share statistics and lets styles be blended between the stages. The exported
+models are these same stages joined up again.
 """
 
 from keras import ops
 
 from perfeat_tf.config import NOISE_CHANNELS
-from perfeat_tf.exporting.litert import Endpoint
+from perfeat_tf.exporting.litert import Endpoint, Spec
+from perfeat_tf.layers import Brushwork
 from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.brushwork import MARK_SIZE, SWATCH_SIZE, TONE_SIZE
 from perfeat_tf.models import Generator
 from perfeat_tf.models.generator import SMALLEST_SIDE
 
-PIXELS = ("uint8", (1, None, None, 3))
+PIXELS: Spec = ("uint8", (1, None, None, 3))
+Outputs = dict[str, Tensor]
 
 
-def to_unit(pixels: Tensor) -> Tensor:
-    return ops.cast(pixels, "float32") * (1 / 127.5) - 1
+def levels(pixels: Tensor) -> Tensor:
+    return ops.cast(pixels, "float32")
 
 
-def to_pixels(image: Tensor) -> Tensor:
-    return ops.cast(ops.clip(image * 127.5 + 128, 0, 255), "uint8")
+def rounded(image: Tensor) -> Tensor:
+    return ops.cast(ops.clip(image + 0.5, 0, 255), "uint8")
 
 
-def stages(generator: Generator) -> dict[str, Endpoint]:
-    """Each stage by name. Sides of pixels are multiples of 8."""
-    tiles = generator.network.tiles
-    blank = generator.encoder(ops.zeros((1, SMALLEST_SIDE, SMALLEST_SIDE, 3)))
-    key_size, detail_size = blank.content.shape[-1], blank.detail.shape[-1]
-    value_size, global_size = generator.offered(blank).shape[-1], blank.global_style.shape[-1]
+def _floats(*shape: int | None) -> Spec:
+    return "float32", shape
 
-    def normalized(code: Tensor, moments: Tensor) -> Tensor:
-        return generator.encoder.norm(code, moments=(moments[0], moments[1])) if tiles else code
 
-    def describe(pixels: Tensor) -> dict[str, Tensor]:
-        return generator.pool(generator.encoder(to_unit(pixels)))._asdict()
+class Stages:
+    """Pixels are uint8. `moments` of None mean that the input is the whole image."""
 
-    def encode(pixels: Tensor) -> dict[str, Tensor]:
-        if tiles:
-            codes = generator.encoder(to_unit(pixels), normalize=False)
+    def __init__(self, generator: Generator, chunk: int | None = None) -> None:
+        self.generator, self.network, self.chunk = generator, generator.network, chunk
+        self.brushwork = Brushwork()
+        blank = generator.encoder(ops.zeros((1, SMALLEST_SIDE, SMALLEST_SIDE, 3)))
+        self.key_size = blank.content.shape[-1]
+        self.detail_size = blank.detail.shape[-1] if self.network.tiles else 1
+        rows = self.network.style_rows
+        self.style_specs = {
+            "keys": _floats(1, rows["keys"], self.key_size),
+            "values": _floats(1, rows["values"], generator.offered(blank).shape[-1]),
+            "global_style": _floats(1, blank.global_style.shape[-1]),
+        }
+        if self.network.drafts:
+            self.style_specs |= {
+                "tones": _floats(1, TONE_SIZE),
+                "swatches": ("uint8", (1, rows["swatches"], SWATCH_SIZE)),
+                "marks": ("int8", (1, rows["marks"], MARK_SIZE)),
+            }
+
+    def _normalized(self, code: Tensor, moments: Tensor) -> Tensor:
+        if not self.network.tiles:
+            return code
+        shared = None if moments is None else (moments[0], moments[1])
+        return self.generator.encoder.norm(code, moments=shared)
+
+    def describe(self, pixels: Tensor) -> Outputs:
+        """Every position of a style image, as a peer."""
+        return self.generator.pool(self.generator.encoder(levels(pixels) / 127.5 - 1))._asdict()
+
+    def collect(self, pixels: Tensor) -> Outputs:
+        return self.brushwork.collect(levels(pixels))
+
+    def encode(self, pixels: Tensor) -> Outputs:
+        """The content code, not yet normalized."""
+        image = levels(pixels) * (1 / 127.5) - 1
+        if self.network.tiles:
+            codes = self.generator.encoder(image, normalize=False)
             return {"content": codes.content, "detail": codes.detail}
-        content = generator.encoder(to_unit(pixels)).content
+        content = self.generator.encoder(image).content
         return {"content": content, "detail": content[..., :1]}  # This decoder reads no detail.
 
-    def match(content: Tensor, moments: Tensor, keys: Tensor, values: Tensor) -> dict[str, Tensor]:
-        return {"mixed": generator.perfeat(normalized(content, moments), keys, values, chunk=None)}
+    def match(self, content: Tensor, moments: Tensor, keys: Tensor, values: Tensor) -> Outputs:
+        content = self._normalized(content, moments)
+        return {"mixed": self.generator.perfeat(content, keys, values, chunk=self.chunk)}
 
     def decode(
+        self,
         content: Tensor,
         moments: Tensor,
         detail: Tensor,
@@ -53,27 +87,39 @@ def stages(generator: Generator) -> dict[str, Endpoint]:
         mixed: Tensor,
         global_style: Tensor,
         noise: Tensor,
-    ) -> dict[str, Tensor]:
-        content, detail = normalized(content, moments), normalized(detail, detail_moments)
-        codes = generator.restyled(content, detail, mixed, global_style)
-        return {"pixels": to_pixels(generator.decoder(codes, noise))}
+    ) -> Outputs:
+        content, detail = self._normalized(content, moments), self._normalized(detail, detail_moments)
+        codes = self.generator.restyled(content, detail, mixed, global_style)
+        return {"draft": ops.clip(self.generator.decoder(codes, noise) * 127.5 + 127.5, 0, 255)}
 
-    def floats(*shape: int | None) -> tuple[str, tuple[int | None, ...]]:
-        return "float32", shape
+    def measure(self, pixels: Tensor, draft: Tensor) -> Outputs:
+        return {"tones": self.brushwork.measure(levels(pixels), draft)}
 
-    detail_size = detail_size if tiles else 1
-    content = {"content": floats(1, None, None, key_size), "moments": floats(2, key_size)}
-    pool = {"keys": floats(1, None, key_size), "values": floats(1, None, value_size)}
-    rest = {
-        "detail": floats(1, None, None, detail_size),
-        "detail_moments": floats(2, detail_size),
-        "mixed": floats(1, None, None, value_size),
-        "global_style": floats(1, global_size),
-        "noise": floats(1, None, None, NOISE_CHANNELS),
-    }
-    return {
-        "describe": Endpoint(describe, {"pixels": PIXELS}),
-        "encode": Endpoint(encode, {"pixels": PIXELS}),
-        "match": Endpoint(match, content | pool),
-        "decode": Endpoint(decode, content | rest),
-    }
+    def finish(
+        self,
+        pixels: Tensor,
+        draft: Tensor,
+        own_tones: Tensor,
+        tones: Tensor,
+        swatches: Tensor,
+        marks: Tensor,
+        noise: Tensor,
+    ) -> Outputs:
+        arguments = levels(pixels), draft, own_tones, tones, swatches, marks, noise
+        return {"pixels": rounded(self.brushwork(*arguments, chunk=self.chunk))}
+
+    def endpoints(self) -> dict[str, Endpoint]:
+        specs = self.style_specs | {
+            "pixels": PIXELS,
+            "content": _floats(1, None, None, self.key_size),
+            "moments": _floats(2, self.key_size),
+            "detail": _floats(1, None, None, self.detail_size),
+            "detail_moments": _floats(2, self.detail_size),
+            "mixed": _floats(1, None, None, self.style_specs["values"][1][-1]),
+            "noise": _floats(1, None, None, NOISE_CHANNELS),
+            "draft": _floats(1, None, None, 3),
+            "own_tones": _floats(1, TONE_SIZE),
+        }
+        stages = [self.describe, self.encode, self.match, self.decode]
+        stages += [self.collect, self.measure, self.finish] if self.network.drafts else []
+        return {stage.__name__: Endpoint.of(stage, specs) for stage in stages}

@@ -24,16 +24,27 @@ def pad(x: Tensor, amount: int, mode: str) -> Tensor:
     return ops.concatenate([*(x[:, s] for s in before), x, *(x[:, s] for s in after)], axis=1)
 
 
-def depth_to_space(x: Tensor) -> Tensor:
-    """Turn [N, H, W, 4C] into [N, 2H, 2W, C]."""
+def depth_to_space(x: Tensor, block: int = 2) -> Tensor:
+    """Turn [N, H, W, block^2 C] into [N, block H, block W, C]."""
     if keras.backend.backend() == "tensorflow":
         import tensorflow as tf
 
         # One builtin op in LiteRT, where reshapes to a computed shape would split the graph.
-        return tf.nn.depth_to_space(x, 2)
+        return tf.nn.depth_to_space(x, block)
+    n, h, w, _ = x.shape
+    x = ops.transpose(ops.reshape(x, (n, h, w, block, block, -1)), (0, 1, 3, 2, 4, 5))
+    return ops.reshape(x, (n, block * h, block * w, -1))
+
+
+def space_to_depth(x: Tensor, block: int) -> Tensor:
+    """The inverse of `depth_to_space`."""
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow as tf
+
+        return tf.nn.space_to_depth(x, block)
     n, h, w, c = x.shape
-    x = ops.transpose(ops.reshape(x, (n, h, w, 2, 2, c // 4)), (0, 1, 3, 2, 4, 5))
-    return ops.reshape(x, (n, 2 * h, 2 * w, c // 4))
+    x = ops.reshape(x, (n, h // block, block, w // block, block, c))
+    return ops.reshape(ops.transpose(x, (0, 1, 3, 2, 4, 5)), (n, h // block, w // block, -1))
 
 
 @register

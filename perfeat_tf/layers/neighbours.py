@@ -4,6 +4,14 @@ from keras import ops
 
 from perfeat_tf.layers.base import Tensor
 
+CHUNK = 4096
+
+
+def rows_of(x: Tensor) -> Tensor:
+    """A map [N, H, W, C] as [N, H * W, C]."""
+    examples, height, width, channels = ops.shape(x)
+    return ops.reshape(x, (examples, height * width, channels))
+
 
 def nearest(queries: Tensor, keys: Tensor, k: int, chunk: int | None) -> tuple[Tensor, Tensor]:
     """Find each query's `k` nearest keys, within its own example.
@@ -51,8 +59,9 @@ def nearest(queries: Tensor, keys: Tensor, k: int, chunk: int | None) -> tuple[T
 
 
 def gather(table: Tensor, index: Tensor) -> Tensor:
-    """Look up index [N, P, K] in each example's own table [N, Q, C], giving [N, P, K, C]."""
+    """Look up index [N, ...] in each example's own table [N, Q, C], giving [N, ..., C]."""
     examples, rows, channels = ops.shape(table)
     if table.shape[0] != 1:
-        index = index + ops.reshape(ops.arange(examples, dtype="int32") * rows, (-1, 1, 1))
+        starts = ops.arange(examples, dtype="int32") * rows
+        index = index + ops.reshape(starts, (-1,) + (1,) * (len(index.shape) - 1))
     return ops.take(ops.reshape(table, (-1, channels)), index, axis=0)

@@ -7,9 +7,7 @@ from keras import ops
 
 from perfeat_tf.layers import seeded
 from perfeat_tf.layers.base import Shape, Tensor, register
-from perfeat_tf.layers.neighbours import gather, nearest
-
-CHUNK = 4096
+from perfeat_tf.layers.neighbours import CHUNK, gather, nearest, rows_of
 
 
 @register
@@ -54,9 +52,7 @@ class PeRFeaT(keras.Layer):
         self, content: Tensor, keys: Tensor, seeds: Tensor = None, chunk: int | None = CHUNK
     ) -> tuple[Tensor, Tensor]:
         """The weights and indices of every position's peers, both [N, H * W, K]."""
-        examples, height, width, channels = ops.shape(content)
-        queries = ops.reshape(content, (examples, height * width, channels))
-        closeness, index = nearest(queries, keys, self.peers, chunk)
+        closeness, index = nearest(rows_of(content), keys, self.peers, chunk)
         appeal = ops.sum(keys * self.attention, axis=-1, keepdims=True)
         if self.by_distance and seeds is not None:
             dropped = seeded.uniform(seeds, appeal.shape[1:]) < self.dropout

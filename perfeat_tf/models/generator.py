@@ -9,6 +9,7 @@ from keras import ops
 from perfeat_tf.config import NOISE_CHANNELS, NOISE_PERIOD, Network, noise_tile
 from perfeat_tf.layers import PeRFeaT, seeded
 from perfeat_tf.layers.base import Tensor, register
+from perfeat_tf.layers.neighbours import rows_of
 from perfeat_tf.models.codes import Codes, Pool
 from perfeat_tf.models.fast import FastDecoder, FastEncoder
 from perfeat_tf.models.paper import PaperDecoder, PaperEncoder
@@ -54,11 +55,7 @@ class Generator(keras.Model):
         return ops.concatenate(maps, axis=-1)
 
     def pool(self, codes: Codes) -> Pool:
-        def flat(x: Tensor) -> Tensor:
-            examples, height, width, channels = ops.shape(x)
-            return ops.reshape(x, (examples, height * width, channels))
-
-        return Pool(flat(codes.content), flat(self.offered(codes)), codes.global_style)
+        return Pool(rows_of(codes.content), rows_of(self.offered(codes)), codes.global_style)
 
     def restyled(self, content: Tensor, detail: Tensor, mixed: Tensor, style: Tensor) -> Codes:
         """The decoder's input, from PeRFeaT's output `mixed` and the global code `style`."""

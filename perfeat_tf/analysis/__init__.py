@@ -1,0 +1,1 @@
+"""Looking into a model: embeddings, explanations and scores."""

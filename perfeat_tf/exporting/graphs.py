@@ -1,0 +1,23 @@
+"""The file of LiteRT stages that paints on a CPU. Run this module to rebuild the bundled one."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from perfeat_tf import archive
+from perfeat_tf.exporting import litert
+from perfeat_tf.exporting.stages import Stages
+from perfeat_tf.files import PathLike
+from perfeat_tf.models import Generator
+from perfeat_tf.models.storage import fingerprint, load_generator
+from perfeat_tf.presets import BUNDLED_GRAPHS
+
+
+def write_graphs(generator: Generator, path: PathLike) -> None:
+    blob = litert.quantize(litert.convert(generator, Stages(generator).endpoints()))
+    header = {"network": asdict(generator.network), "fingerprint": fingerprint(generator)}
+    archive.write(path, "graphs", header, {"tflite": np.frombuffer(blob, np.uint8)})
+
+
+if __name__ == "__main__":
+    write_graphs(load_generator("fast"), BUNDLED_GRAPHS)

@@ -1,0 +1,1 @@
+"""Painting with a trained model. On a CPU none of this imports TensorFlow."""
