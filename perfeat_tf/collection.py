@@ -26,7 +26,9 @@ class Collection:
             raise PerfeatError("no paintings found: give a paintings/ folder or --paintings DIR")
 
 
-def find_collection(data: Folders = (), photos: Folders = (), paintings: Folders = ()) -> Collection:
+def find_collection(
+    data: Folders = (), photos: Folders = (), paintings: Folders = ()
+) -> Collection:
     """Gather every readable image. The files that are skipped are logged once.
 
     Args:

@@ -104,7 +104,9 @@ def embed(
         hidden = None if progress else True
         for item, pixels in tqdm(decoded, total=len(items), unit="image", disable=hidden):
             try:
-                codes.append(stylizer.runtime("describe", pixels=pixels.result()[None])["global_style"][0])
+                codes.append(
+                    stylizer.runtime("describe", pixels=pixels.result()[None])["global_style"][0]
+                )
                 kept.append(item)
             except PerfeatError as error:
                 log.warning("skipped %s", error)

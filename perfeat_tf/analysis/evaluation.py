@@ -53,7 +53,9 @@ class Evaluation:
             from perfeat_tf.analysis.pretrained import Pretrained
 
             self.networks = Pretrained()
-        shown = tqdm(made, total=count, unit="pair", leave=False, disable=None if progress else True)
+        shown = tqdm(
+            made, total=count, unit="pair", leave=False, disable=None if progress else True
+        )
         return score(shown, self.contents, self.styles, self.networks)
 
 

@@ -64,7 +64,9 @@ def score(
         if content != current:  # These maps are large, so only one photo's are held.
             current, photo = content, networks(contents[content]).perception
         features = networks(pixels)
-        gaps = {name: texture_distance(features.textures, other) for name, other in textures.items()}
+        gaps = {
+            name: texture_distance(features.textures, other) for name, other in textures.items()
+        }
         changes = (a - b for a, b in zip(features.perception, photo, strict=True))
         rows.append(
             {

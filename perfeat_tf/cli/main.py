@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from perfeat_tf import __version__
-from perfeat_tf.cli import train
+from perfeat_tf.cli import embed, evaluate, explain, export, styles, stylize, train, ui
 from perfeat_tf.errors import PerfeatError
 
-COMMANDS = (train,)
+COMMANDS = (stylize, styles, ui, train, export, embed, explain, evaluate)
 EXTRAS = {"av": "video", "cv2": "video", "gradio": "ui"} | dict.fromkeys(
     ("torch", "timm", "lpips", "skimage"), "evaluate"
 )
@@ -44,7 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
     except PerfeatError as error:
         log.error("error: %s", " ".join(str(error).splitlines()))
     except OSError as error:
-        log.error("error: %s%s", f"{error.filename}: " * bool(error.filename), error.strerror or error)
+        log.error(
+            "error: %s%s", f"{error.filename}: " * bool(error.filename), error.strerror or error
+        )
     except ModuleNotFoundError as error:
         if error.name not in EXTRAS:
             raise

@@ -1,6 +1,7 @@
 """Converting functions of Keras layers to a LiteRT file, and quantizing its weights."""
 
 import inspect
+import re
 import tempfile
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -51,42 +52,70 @@ def convert(model: keras.Model, endpoints: Mapping[str, Endpoint]) -> bytes:
         return bytes(converter.convert())
 
 
-def _gains_from_int8(shape: list[int]) -> bool:
-    """Whether to quantize a kernel [out, in] or [out, height, width, in].
+def quantize(blob: bytes) -> bytes:
+    """Shrink the kernels: int8 where LiteRT may also compute in int8, and float16 elsewhere.
 
-    Rounding in the layers that read pixels or write the content code makes positions change
-    peers, which costs far more accuracy than those small layers cost time.
+    The layers that lead to the content code compute in float32. Rounding there makes positions
+    change peers, which costs about 8 dB.
     """
-    return shape[-1] >= 32 and (shape[0] >= 32 if len(shape) == 2 else shape[1] > 1)
-
-
-def quantize(blob: bytes, wanted: Callable[[list[int]], bool] = _gains_from_int8) -> bytes:
-    """Store kernels as int8 by channel. LiteRT then quantizes their inputs as it runs."""
     model = schema.ModelT.InitFromPackedBuf(blob, 0)
-    scales: dict[int, np.ndarray] = {}
+    shrunk: dict[int, np.ndarray | None] = {}  # Scales by buffer. Signatures share their buffers.
+    model.operatorCodes.append(_operator_code(Op.DEQUANTIZE, version=3))
     for graph in model.subgraphs:
-        for op in graph.operators:
+        widened: dict[int, int] = {}
+        for op in list(graph.operators):
             code = model.operatorCodes[op.opcodeIndex]
             if code.builtinCode not in (Op.CONV_2D, Op.FULLY_CONNECTED):
                 continue
-            kernel = graph.tensors[op.inputs[1]]
+            index = op.inputs[1]
+            kernel = graph.tensors[index]
             buffer = model.buffers[kernel.buffer]
-            if buffer.data is None or not wanted(list(kernel.shape)):
+            if buffer.data is None or min(kernel.shape[0], kernel.shape[-1]) < 32:
                 continue
-            if kernel.buffer not in scales:  # Signatures share their buffers.
-                rows = np.frombuffer(buffer.data, np.float32).reshape(kernel.shape[0], -1)
-                scale = np.maximum(np.abs(rows).max(axis=1), 1e-8) / 127
-                buffer.data = np.rint(rows / scale[:, None]).astype(np.int8).view(np.uint8).ravel()
-                scales[kernel.buffer] = scale
-            kernel.type = schema.TensorType.INT8
-            kernel.quantization = schema.QuantizationParametersT()
-            kernel.quantization.scale = scales[kernel.buffer]
-            kernel.quantization.zeroPoint = np.zeros(kernel.shape[0], np.int64)
-            # The versions of these ops that take a scale for each channel.
-            code.version = max(code.version, 5 if code.builtinCode == Op.CONV_2D else 12)
-    for graph in model.subgraphs:
-        for tensor in graph.tensors:
-            tensor.name = tensor.name[:48]  # Fused ops have names of several hundred bytes.
+            if kernel.buffer not in shrunk:
+                name = graph.tensors[op.outputs[0]].name
+                integer = len(kernel.shape) == 2 or re.search(rb"decoder|global_", name)
+                shrunk[kernel.buffer] = _shrink(buffer, kernel.shape[0], bool(integer))
+            if (scales := shrunk[kernel.buffer]) is not None:
+                kernel.type = schema.TensorType.INT8
+                kernel.quantization = schema.QuantizationParametersT()
+                kernel.quantization.scale = scales
+                kernel.quantization.zeroPoint = np.zeros(len(scales), np.int64)
+                # The versions of these ops that take a scale for each channel.
+                code.version = max(code.version, 5 if code.builtinCode == Op.CONV_2D else 12)
+                continue
+            if index not in widened:
+                widened[index] = _widen(graph, index, len(model.operatorCodes) - 1)
+            op.inputs = [op.inputs[0], widened[index], *op.inputs[2:]]
+        for number, tensor in enumerate(graph.tensors):
+            if number not in (*graph.inputs, *graph.outputs):
+                tensor.name = b""  # Fused ops have names of several hundred bytes.
     builder = flatbuffers.Builder(len(blob))
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())
+
+
+def _shrink(buffer: Any, channels: int, integer: bool) -> np.ndarray | None:
+    """Rewrite a float32 buffer in place. For int8, return each output channel's scale."""
+    rows = np.frombuffer(buffer.data, np.float32).reshape(channels, -1)
+    scales = np.maximum(np.abs(rows).max(axis=1), 1e-8) / 127
+    small = np.rint(rows / scales[:, None]).astype(np.int8) if integer else rows.astype(np.float16)
+    buffer.data = small.view(np.uint8).ravel()
+    return scales if integer else None
+
+
+def _operator_code(builtin: int, version: int) -> Any:
+    code = schema.OperatorCodeT()
+    code.builtinCode, code.deprecatedBuiltinCode, code.version = builtin, builtin, version
+    return code
+
+
+def _widen(graph: Any, index: int, dequantize: int) -> int:
+    """Mark a tensor as float16, and add the op that makes a float32 copy. Returns the copy."""
+    wide, op = schema.TensorT(), schema.OperatorT()
+    wide.shape, wide.type = graph.tensors[index].shape, schema.TensorType.FLOAT32
+    graph.tensors[index].type = schema.TensorType.FLOAT16
+    graph.tensors.append(wide)
+    op.opcodeIndex, op.inputs, op.outputs = dequantize, [index], [len(graph.tensors) - 1]
+    graph.operators.insert(0, op)
+    return len(graph.tensors) - 1

@@ -10,7 +10,7 @@ from perfeat_tf.config import NOISE_CHANNELS
 from perfeat_tf.exporting.litert import Endpoint, Spec
 from perfeat_tf.layers import Brushwork
 from perfeat_tf.layers.base import Tensor
-from perfeat_tf.layers.brushwork import MARK_SIZE, SWATCH_SIZE, TONE_SIZE
+from perfeat_tf.layers.brushwork import MARK_SIZE, OWN_TONE_SIZE, SWATCH_SIZE, TONE_SIZE
 from perfeat_tf.models import Generator
 from perfeat_tf.models.generator import SMALLEST_SIDE
 
@@ -88,25 +88,29 @@ class Stages:
         global_style: Tensor,
         noise: Tensor,
     ) -> Outputs:
-        content, detail = self._normalized(content, moments), self._normalized(detail, detail_moments)
+        content, detail = (
+            self._normalized(content, moments),
+            self._normalized(detail, detail_moments),
+        )
         codes = self.generator.restyled(content, detail, mixed, global_style)
         return {"draft": ops.clip(self.generator.decoder(codes, noise) * 127.5 + 127.5, 0, 255)}
 
-    def measure(self, pixels: Tensor, draft: Tensor) -> Outputs:
-        return {"tones": self.brushwork.measure(levels(pixels), draft)}
+    def sketch(
+        self, pixels: Tensor, draft: Tensor, swatches: Tensor, marks: Tensor, noise: Tensor
+    ) -> Outputs:
+        return self.brushwork.sketch(levels(pixels), draft, swatches, marks, noise, self.chunk)
 
-    def finish(
+    def compose(
         self,
         pixels: Tensor,
-        draft: Tensor,
+        broad: Tensor,
+        strokes: Tensor,
+        grain: Tensor,
         own_tones: Tensor,
         tones: Tensor,
-        swatches: Tensor,
-        marks: Tensor,
-        noise: Tensor,
     ) -> Outputs:
-        arguments = levels(pixels), draft, own_tones, tones, swatches, marks, noise
-        return {"pixels": rounded(self.brushwork(*arguments, chunk=self.chunk))}
+        image = self.brushwork.compose(levels(pixels), broad, strokes, grain, own_tones, tones)
+        return {"pixels": rounded(image)}
 
     def endpoints(self) -> dict[str, Endpoint]:
         specs = self.style_specs | {
@@ -118,8 +122,11 @@ class Stages:
             "mixed": _floats(1, None, None, self.style_specs["values"][1][-1]),
             "noise": _floats(1, None, None, NOISE_CHANNELS),
             "draft": _floats(1, None, None, 3),
-            "own_tones": _floats(1, TONE_SIZE),
+            "broad": _floats(1, None, None, 3),
+            "strokes": _floats(1, None, None, 3),
+            "grain": _floats(1, None, None, 4),
+            "own_tones": _floats(1, OWN_TONE_SIZE),
         }
         stages = [self.describe, self.encode, self.match, self.decode]
-        stages += [self.collect, self.measure, self.finish] if self.network.drafts else []
+        stages += [self.collect, self.sketch, self.compose] if self.network.drafts else []
         return {stage.__name__: Endpoint.of(stage, specs) for stage in stages}

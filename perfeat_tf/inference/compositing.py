@@ -36,7 +36,9 @@ def with_colours_of(photo: Image.Image, painted: Image.Image) -> Image.Image:
     light, own = painted.convert("L"), photo.convert("L")
     shift = ImageStat.Stat(own).mean[0] - ImageStat.Stat(light).mean[0]
     light = light.point([round(min(255, max(0, level + shift))) for level in range(256)])
-    raised, lowered = (ImageChops.subtract(*pair).convert("RGB") for pair in [(light, own), (own, light)])
+    raised, lowered = (
+        ImageChops.subtract(*pair).convert("RGB") for pair in [(light, own), (own, light)]
+    )
     return ImageChops.subtract(ImageChops.add(photo, raised), lowered)
 
 

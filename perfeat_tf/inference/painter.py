@@ -13,7 +13,7 @@ from perfeat_tf.inference.style import Blend
 from perfeat_tf.inference.tiling import tiled
 
 # How far each stage looks, in its own pixels.
-HALOS = {"encode": 48, "match": 0, "decode": 80, "measure": 16, "finish": 48}
+HALOS = {"encode": 48, "match": 0, "decode": 80, "sketch": 48, "compose": 16}
 MATCH_TILE_POSITIONS = 32
 _noise_tile = lru_cache(8)(noise_tile)
 
@@ -57,12 +57,12 @@ class Painter:
             draft += 0.5
             return draft[0, :height, :width].astype(np.uint8)
         draft, noise = self._draft(np.asarray(Image.fromarray(pixels).reduce(2)), blend, seed)
-        maps, size = {"pixels": pixels[None], "draft": draft}, pixels.shape[:2]
-        own_tones = _moments(self._run("measure", maps, size)["tones"])[:1]
+        photo, size = {"pixels": pixels[None]}, pixels.shape[:2]
         tables = {name: blend.mixed_rows(name) for name in ("swatches", "marks")}
-        shared = {"own_tones": own_tones, "tones": blend.mean("tones"), **tables}
-        finished = self._run("finish", maps | {"noise": noise}, size, **shared)
-        return finished["pixels"][0, :height, :width]
+        parts = self._run("sketch", photo | {"draft": draft, "noise": noise}, size, **tables)
+        del draft
+        tones = {"own_tones": _moments(parts.pop("own_tones"))[:1], "tones": blend.mean("tones")}
+        return self._run("compose", photo | parts, size, **tones)["pixels"][0, :height, :width]
 
     def _draft(self, pixels: np.ndarray, blend: Blend, seed: int) -> tuple[np.ndarray, np.ndarray]:
         size = pixels.shape[:2]

@@ -69,7 +69,9 @@ def style_pixels(source: images.Source, side: int) -> np.ndarray:
     """A style image at no more than `side` squared pixels, with whole cells and no transparency."""
     image = images.visible_part(images.load(source, 4 * side), images.name_of(source))
     scale = min(1.0, side / math.sqrt(image.width * image.height))
-    width, height = (int(np.clip(length * scale + 0.5, *STYLE_SIDE_LIMITS)) for length in image.size)
+    width, height = (
+        int(np.clip(length * scale + 0.5, *STYLE_SIDE_LIMITS)) for length in image.size
+    )
     pixels = images.opaque_pixels(image.resize((width, height), Image.Resampling.BICUBIC))
     return pixels[: height - height % CELL, : width - width % CELL]
 

@@ -62,7 +62,9 @@ class Controls:
         limits = {"strength": (0, 1), "brush": BRUSH_LIMITS, "seed": (0, 2**32 - 1)}
         for name, (low, high) in limits.items():
             if not low <= getattr(self, name) <= high:
-                raise PerfeatError(f"{name} must be from {low} to {high}, not {getattr(self, name)}")
+                raise PerfeatError(
+                    f"{name} must be from {low} to {high}, not {getattr(self, name)}"
+                )
 
 
 class Stylizer:
@@ -84,7 +86,9 @@ class Stylizer:
     def encode_style(self, pictures: StyleSource) -> Style:
         """One style from a picture, several, or folders of them; or else a saved style."""
         given: list[Any] = list(pictures) if isinstance(pictures, list | tuple) else [pictures]
-        sources = [find_picture(x, "styles") if isinstance(x, str | os.PathLike) else x for x in given]
+        sources = [
+            find_picture(x, "styles") if isinstance(x, str | os.PathLike) else x for x in given
+        ]
         for source in sources:
             saved = isinstance(source, Path) and source.suffix.lower() == SUFFIX
             if saved or isinstance(source, Style):
@@ -93,7 +97,9 @@ class Stylizer:
                     raise PerfeatError(f"{name}: is encoded already; blend it by giving weights")
                 style = Style.load(source) if saved else source
                 if style.model != self.runtime.fingerprint:
-                    raise PerfeatError(f"{name}: was made by another model; encode it with this one")
+                    raise PerfeatError(
+                        f"{name}: was made by another model; encode it with this one"
+                    )
                 return style
         folders = [x for x in sources if isinstance(x, Path) and x.is_dir()]
         named = [x for x in sources if not (isinstance(x, Path) and x in folders)]
@@ -151,10 +157,11 @@ class Stylizer:
     def _layers(self, look: Any) -> list[tuple[Blend, images.Source | None]]:
         parts = list(look) if isinstance(look, list | tuple) else [look]
         if parts and all(isinstance(part, Region) for part in parts):
-            return [(self._blend(region.style), region.mask) for region in parts]
-        return [(self._blend(look), None)]
+            return [(self.blend_of(region.style), region.mask) for region in parts]
+        return [(self.blend_of(look), None)]
 
-    def _blend(self, style: StyleSource | Blend) -> Blend:
+    def blend_of(self, style: StyleSource | Blend) -> Blend:
+        """Any style as an encoded blend, which is what the `painter` takes."""
         if isinstance(style, Blend):
             return Blend([self.encode_style(each) for each in style.styles], style.weights)
         return Blend([self.encode_style(style)], [1])

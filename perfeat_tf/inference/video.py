@@ -138,7 +138,10 @@ class _Output:
                 self.video.width, self.video.height, self.video.pix_fmt, dst_colorspace="ITU709"
             )
         frame.pts = self.next_time if original.pts is None else original.pts
-        frame.time_base, self.next_time = self.source.time_base, frame.pts + (original.duration or 1)
+        frame.time_base, self.next_time = (
+            self.source.time_base,
+            frame.pts + (original.duration or 1),
+        )
         self.durations[frame.pts] = original.duration
         self._mux(self.video.encode(frame))
         self.count += 1

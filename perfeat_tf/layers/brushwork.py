@@ -19,19 +19,25 @@ from perfeat_tf.layers.convolutions import depth_to_space, pad, space_to_depth
 from perfeat_tf.layers.neighbours import CHUNK, gather, nearest, rows_of
 
 # A patch is 2x2 cells. These slices pick each of its quarters from a map of cells.
-_QUARTERS = [(rows, columns) for rows in (np.s_[:-1], np.s_[1:]) for columns in (np.s_[:-1], np.s_[1:])]
+_QUARTERS = [
+    (rows, columns) for rows in (np.s_[:-1], np.s_[1:]) for columns in (np.s_[:-1], np.s_[1:])
+]
 SWATCH_SIZE = 4 * (CELL // 4) ** 2 * 3
 MARK_SIZE = 4 * (CELL // 2) ** 2 * 7
-TONE_SIZE = 6
+TONE_SIZE, OWN_TONE_SIZE = 6, 9
 
-PHOTO_SHARE = (0.6, 0.6)  # The photo's middle and fine detail, against the painting's contrast.
-MARK_SHARE = (0.9, 1.0)
-DRAFT_SHARE = (0.2, 0.6)  # The draft's own middle detail, on plain areas and on edges.
+PEERS = 3
+VARIETY = 20.0  # How far noise sways the choice of peers.
+PEERS_HUE, PEERS_LIGHT = 0.6, 0.1  # How far broad colour moves towards the peers'.
+MARK_CLIP = 6.0  # In multiples of a patch's mean amplitude.
+EDGE_ENERGY = 120.0  # The energy of the photo's detail at which it counts as half an edge.
 MARKS_LOST_ON_EDGES = 0.6
-EDGE_ENERGY = 80.0
-PEERS_HUE, PEERS_LIGHT = 0.6, 0.2
-MARK_CLIP = 3.0
-VARIETY = 16.0
+DRAFT_SHARE = (0.15, 0.4)  # Of the draft's own middle detail: on plain areas, and on edges.
+PHOTO_SHARE = (
+    0.7,
+    0.9,
+)  # Of the painting's middle and fine contrast, drawn with the photo's edges.
+STRETCH_LIMITS, BOOST_LIMITS = (0.7, 1.2), (0.6, 1.7)  # For broad contrast, and for detail.
 
 
 def _patches(cells: Tensor) -> Tensor:
@@ -78,15 +84,31 @@ def _laid(table: Tensor, index: Tensor, weights: Tensor, side: int) -> Tensor:
     return depth_to_space(sum(cells[1:], cells[0]), side)
 
 
+def _energy(fine: Tensor) -> Tensor:
+    return bands.weighted(fine * fine, np.full((4, 1), 0.25))
+
+
+def _tone_maps(broad: Tensor, middle: Tensor, fine: Tensor) -> list[Tensor]:
+    """Colour, and the energy of each band of luma."""
+    centred = broad - 128
+    return [centred, ops.square(bands.luma(centred)), middle * middle, _energy(fine)]
+
+
+def _split(tones: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """From the means of `_tone_maps`: the colour, and the deviations of broad luma and of detail."""
+    colour = tones[..., :3]
+    variance = ops.relu(tones[..., 3:4] - ops.square(bands.luma(colour)))
+    return colour + 128, ops.sqrt(variance), ops.sqrt(tones[..., 4:6])
+
+
 @register
 class Brushwork(keras.Layer):
-    """See the module's description.
+    """See the module's description. Tiles call `sketch`, share its tones, and then `compose`.
 
     Call arguments:
         photo: [N, H, W, 3].
         draft: [N, H/2, W/2, 3].
-        tones, wanted: [N, 6], the mean of `measure` over the whole photo and over the painting.
-        swatches, marks: `MARK_COUNT` rows each of what `collect` gives for the painting.
+        tones, swatches, marks: What `collect` gives for the painting, cut to `MARK_COUNT` rows.
         noise: [N, H/16, W/16, 8].
     """
 
@@ -94,18 +116,10 @@ class Brushwork(keras.Layer):
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.built = True
 
-    def measure(self, photo: Tensor, draft: Tensor) -> Tensor:
-        """By cell: the draft's colour, and the energy of its broad luma and of the photo's detail."""
-        middle, fine = bands.detail_of(photo)
-        broad = bands.blurred(bands.luma(draft)) - 128
-        fine_energy = bands.weighted(fine * fine, np.full((4, 1), 0.25))
-        maps = [draft - 128, broad * broad, middle * middle, fine_energy]
-        return ops.average_pool(ops.concatenate(maps, axis=-1), CELL // 2, CELL // 2)
-
     def collect(self, painting: Tensor) -> dict[str, Tensor]:
         """A painting's tones, and each patch's swatch (its broad look) and marks (its texture)."""
-        half = bands.halved(painting)
-        texture = ops.concatenate([half - bands.blurred(half), bands.detail_of(painting).fine], -1)
+        half, detail = bands.halved(painting), bands.detail_of(painting)
+        broad = bands.blurred(half)
 
         def inner(cells: Tensor) -> Tensor:
             """Frames and signatures are near the border."""
@@ -113,12 +127,12 @@ class Brushwork(keras.Layer):
             top, left = height // 14, width // 14
             return rows_of(_patches(cells[:, top : height - top, left : width - left]))
 
-        marks = inner(space_to_depth(texture, CELL // 2))
+        marks = inner(space_to_depth(ops.concatenate([half - broad, detail.fine], -1), CELL // 2))
         # Clipping keeps what fills a patch, such as strokes, and fades lone outlines and letters.
         limit = ops.minimum(MARK_CLIP * ops.mean(ops.abs(marks), axis=-1, keepdims=True), 127)
         marks = ops.minimum(ops.maximum(marks, -limit), limit) * _window(CELL // 2, 7)
         return {
-            "tones": ops.mean(self.measure(painting, half), (1, 2)),
+            "tones": ops.mean(ops.concatenate(_tone_maps(broad, *detail), axis=-1), (1, 2)),
             "swatches": ops.cast(inner(_swatch_cells(half)) + 0.5, "uint8"),
             "marks": ops.cast(ops.round(marks), "int8"),
         }
@@ -127,25 +141,21 @@ class Brushwork(keras.Layer):
         queries = _descriptors(_patches(pad(cells, 1, "edge")), pad(noise, 1, "edge")[:, 1:, 1:])
         swatches = ops.expand_dims(swatches, 1)
         keys = _descriptors(swatches, _key_noise() + 0 * swatches[..., :1])
-        found = nearest(rows_of(queries), ops.squeeze(keys, 1), 3, chunk)
-        closeness, index = (ops.reshape(x, (*ops.shape(queries)[:3], 3)) for x in found)
-        # Two peers, each by its lead over the third: a change of rank then changes nothing abruptly.
-        return index, closeness[..., :2] - closeness[..., 2:] + 1
+        found = nearest(rows_of(queries), ops.squeeze(keys, 1), PEERS + 1, chunk)
+        closeness, index = (ops.reshape(x, (*ops.shape(queries)[:3], PEERS + 1)) for x in found)
+        # A peer counts by its lead over the runner-up, so a change of rank makes no sudden change.
+        return index, closeness[..., :PEERS] - closeness[..., PEERS:] + 1
 
-    def call(
+    def sketch(
         self,
         photo: Tensor,
         draft: Tensor,
-        tones: Tensor,
-        wanted: Tensor,
         swatches: Tensor,
         marks: Tensor,
         noise: Tensor,
         chunk: int | None = CHUNK,
-    ) -> Tensor:
-        (mean, contrast), (wanted_mean, wanted_contrast) = _split(tones), _split(wanted)
-        gains = (wanted_contrast + _FLOORS[0]) / (contrast + _FLOORS[1])
-        draft = (draft - mean) * ops.clip(gains[..., :1], 0.7, 1.2) + wanted_mean
+    ) -> dict[str, Tensor]:
+        """The picture's broad colour and its texture at half size, and their tones by cell."""
         swatches, cells = ops.cast(swatches, "float32"), _swatch_cells(draft)
         index, lead = self._peers(cells, swatches, noise, chunk)
 
@@ -154,33 +164,60 @@ class Brushwork(keras.Layer):
         pull = ops.average_pool(colour - bands.halved(draft), 3, 1, "same")
         by_luma = np.tile(bands.LUMA[:, None], 3)
         pull = bands.weighted(pull, PEERS_HUE * (np.eye(3) - by_luma) + PEERS_LIGHT * by_luma)
-        broad = bands.blurred(draft)
+        soft = bands.blurred(draft)
+        broad = soft + bands.doubled(pull)
 
+        middle, fine = bands.detail_of(photo)
+        energy = ops.average_pool(middle * middle + _energy(fine), 3, 1, "same")
+        edge = energy / (energy + EDGE_ENERGY)
         # Unrelated textures add in energy, so their weights have unit length and not unit sum.
         weights = lead * ops.rsqrt(ops.sum(lead * lead, axis=-1, keepdims=True))
-        texture = _laid(ops.cast(marks, "float32"), index, weights, CELL // 2)
-        middle, fine = bands.detail_of(photo)
-        energy = middle * middle + bands.weighted(fine * fine, np.full((4, 1), 0.25))
-        energy = ops.average_pool(energy, 3, 1, "same")
-        edge = energy / (energy + EDGE_ENERGY)
-        texture = texture * (1 - MARKS_LOST_ON_EDGES * edge)
-
-        gains = ops.minimum(gains[..., 1:] * np.float32(PHOTO_SHARE), 2.5)
+        laid = _laid(ops.cast(marks, "float32"), index, weights, CELL // 2)
+        laid = laid * (1 - MARKS_LOST_ON_EDGES * edge)
         kept = DRAFT_SHARE[0] + (DRAFT_SHARE[1] - DRAFT_SHARE[0]) * edge
-        lines = kept * bands.luma(draft - broad) + gains[..., :1] * middle
-        half = broad + bands.doubled(pull) + lines + MARK_SHARE[0] * texture[..., :3]
-        fine = gains[..., 1:] * fine + MARK_SHARE[1] * texture[..., 3:]
+        strokes, grain = laid[..., :3] + kept * bands.luma(draft - soft), laid[..., 3:]
+
+        light = bands.luma(strokes)
+        maps = [*_tone_maps(broad, middle, fine), light * light, _energy(grain), light * middle]
+        own_tones = ops.average_pool(ops.concatenate(maps, axis=-1), CELL // 2, CELL // 2)
+        return {"broad": broad, "strokes": strokes, "grain": grain, "own_tones": own_tones}
+
+    def compose(
+        self,
+        photo: Tensor,
+        broad: Tensor,
+        strokes: Tensor,
+        grain: Tensor,
+        own_tones: Tensor,
+        tones: Tensor,
+    ) -> Tensor:
+        """Add the photo's edges, and give each band the painting's contrast."""
+        own = ops.reshape(own_tones, (-1, 1, 1, OWN_TONE_SIZE))
+        colour, contrast, photo_detail = _split(own)
+        wanted_colour, wanted_contrast, detail = _split(ops.reshape(tones, (-1, 1, 1, TONE_SIZE)))
+        stretch = ops.clip((wanted_contrast + 1) / (contrast + 1), *STRETCH_LIMITS)
+        # The floor and the cap keep a flat photo's noise from being amplified.
+        gains = ops.minimum(np.float32(PHOTO_SHARE) * detail / (photo_detail + 1.5), 2.5)
+        overlap = 2 * gains * own[..., 8:] * np.float32([1, 0])
+        total = ops.sqrt(ops.relu(ops.square(gains * photo_detail) + own[..., 6:8] + overlap))
+        boosts = ops.clip((detail + 0.1) / (total + 0.1), *BOOST_LIMITS)
+
+        middle, fine = bands.detail_of(photo)
+        half = broad * stretch + (wanted_colour - colour * stretch)
+        half = half + boosts[..., :1] * (strokes + gains[..., :1] * middle)
+        fine = boosts[..., 1:] * (grain + gains[..., 1:] * fine)
         grey = bands.weighted(fine, np.eye(4).repeat(3, axis=1))
         return depth_to_space(bands.bilinear_phases(half) + grey)
 
-
-# Added to the painting's and the photo's contrast, so that a flat photo is not amplified.
-_FLOORS = np.array([[1, 0, 0], [1, 1.5, 1.5]], np.float32)
-
-
-def _split(tones: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean colour, and the deviations of broad, middle and fine luma; both [N, 1, 1, 3]."""
-    tones = ops.reshape(tones, (-1, 1, 1, TONE_SIZE))
-    colour = tones[..., :3]
-    variances = [tones[..., 3:4] - ops.square(bands.luma(colour)), tones[..., 4:]]
-    return colour + 128, ops.sqrt(ops.relu(ops.concatenate(variances, axis=-1)))
+    def call(
+        self,
+        photo: Tensor,
+        draft: Tensor,
+        tones: Tensor,
+        swatches: Tensor,
+        marks: Tensor,
+        noise: Tensor,
+    ) -> Tensor:
+        parts = self.sketch(photo, draft, swatches, marks, noise)
+        parts["own_tones"] = ops.mean(parts["own_tones"], (1, 2))
+        return self.compose(photo, tones=tones, **parts)

@@ -39,7 +39,9 @@ def nearest(queries: Tensor, keys: Tensor, k: int, chunk: int | None) -> tuple[T
         return search(queries)
     if isinstance(count, int):
         parts = [search(queries[:, start : start + chunk]) for start in range(0, count, chunk)]
-        closeness, index = (ops.concatenate(list(part), axis=1) for part in zip(*parts, strict=True))
+        closeness, index = (
+            ops.concatenate(list(part), axis=1) for part in zip(*parts, strict=True)
+        )
         return closeness, index
 
     # A loop's state must keep its shape, so each chunk's results push as many placeholders out.

@@ -66,7 +66,9 @@ class Saver(keras.callbacks.Callback):
         for photo in photos:
             styles = np.stack([photo, *paintings])
             made = self.model.average((np.stack([photo] * len(styles)), styles))
-            rows.append(np.hstack([photo, *keras.ops.convert_to_numpy(keras.ops.cast(made, "float32"))]))
+            rows.append(
+                np.hstack([photo, *keras.ops.convert_to_numpy(keras.ops.cast(made, "float32"))])
+            )
         return Image.fromarray((np.vstack(rows) * 127.5 + 128).clip(0, 255).astype(np.uint8))
 
 
@@ -107,7 +109,9 @@ class LossLog(keras.callbacks.Callback):
         self.pending = []
         row = [self.schedule.step, f"{self.schedule.seconds:.1f}"]
         with self.path.open("a", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerow(row + [f"{x:.5g}" for x in means.values()])
+            csv.writer(file, lineterminator="\n").writerow(
+                row + [f"{x:.5g}" for x in means.values()]
+            )
         if self.board:
             for name, mean in means.items():
                 self.board.add_scalar(name, mean, self.schedule.step)
@@ -120,7 +124,9 @@ class ProgressBar(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         layout = "{percentage:3.0f}%|{bar}| {desc}"
-        self.bar = tqdm(desc="compiling", total=1, initial=self.schedule.progress, bar_format=layout)
+        self.bar = tqdm(
+            desc="compiling", total=1, initial=self.schedule.progress, bar_format=layout
+        )
         self.bar.mininterval, self.bar.miniters = 0.2 if self.bar.fp.isatty() else 30, 0
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:

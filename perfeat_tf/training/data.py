@@ -78,7 +78,9 @@ class Pairs(keras.utils.PyDataset):
         work = self._visit(painter, number // painters, len(self.groups[painter]))
 
         def another(group: int, index: int) -> np.ndarray:
-            return self._image(group, index + int(random.integers(1, max(2, len(self.groups[group])))))
+            return self._image(
+                group, index + int(random.integers(1, max(2, len(self.groups[group]))))
+            )
 
         chosen = {"photo": self._image(0, photo), "painting": self._image(painter, work)}
         if self.recipe.style_class == "painting":
@@ -113,7 +115,9 @@ class Pairs(keras.utils.PyDataset):
         width, height = (min(length, LONGEST_ASPECT * min(image.size)) for length in image.size)
         left, top = (image.width - width) // 2, (image.height - height) // 2
         size = round(side * width / min(image.size)), round(side * height / min(image.size))
-        image = image.resize(size, Image.Resampling.LANCZOS, (left, top, left + width, top + height))
+        image = image.resize(
+            size, Image.Resampling.LANCZOS, (left, top, left + width, top + height)
+        )
         pixels = np.ascontiguousarray(images.opaque_pixels(image))
         if pixels.nbytes <= self.room:
             self.room -= pixels.nbytes

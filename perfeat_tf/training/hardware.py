@@ -45,7 +45,9 @@ def find_hardware(replicas: int | None = None) -> Hardware:
         if (replicas or 1) > 1:
             raise PerfeatError("replicas need the TensorFlow backend; JAX trains on one device")
         device = jax.devices()[0]
-        return Hardware(device.platform != "cpu", float(getattr(device, "compute_capability", 0)) >= 8)
+        return Hardware(
+            device.platform != "cpu", float(getattr(device, "compute_capability", 0)) >= 8
+        )
 
     import tensorflow as tf
 

@@ -87,7 +87,9 @@ class RunFolder:
         # The model goes first, so that a run whose checkpoint says "finished" has its model.
         trainer.save_model(self.path)
         path = self.path / "checkpoints" / f"step-{schedule.step:09d}.npz"
-        archive.write(path, "checkpoint", {"step": schedule.step, "seconds": schedule.seconds}, arrays)
+        archive.write(
+            path, "checkpoint", {"step": schedule.step, "seconds": schedule.seconds}, arrays
+        )
         for old in self.checkpoints()[:-KEPT_CHECKPOINTS]:
             old.unlink()
 

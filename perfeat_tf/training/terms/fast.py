@@ -78,5 +78,15 @@ def out_of_range(f: Forward) -> Tensor:
 
 TERMS = {"range": out_of_range} | {
     term.__name__: term
-    for term in (identity, auxiliary, latent_cycle, metric, palette, texture, structure, edges, tone)
+    for term in (
+        identity,
+        auxiliary,
+        latent_cycle,
+        metric,
+        palette,
+        texture,
+        structure,
+        edges,
+        tone,
+    )
 }

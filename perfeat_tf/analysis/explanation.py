@@ -1,0 +1,109 @@
+"""The paper's Figure 11, local against global style, and a map of the peers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from keras import ops
+from matplotlib.colors import hsv_to_rgb
+from matplotlib.figure import Figure
+
+from perfeat_tf import images
+from perfeat_tf.files import PathLike
+from perfeat_tf.inference.style import style_pixels
+from perfeat_tf.layers.base import Tensor
+from perfeat_tf.models import Codes
+from perfeat_tf.models.storage import load_generator
+
+CONTENT_SIDE = 512
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the network alone paints, without the brushwork pass."""
+
+    pictures: dict[str, np.ndarray]  # By title.
+    peers: np.ndarray  # [h, w, 2]: the row and column in the style of each position's main peer.
+    usage: np.ndarray  # Over the style's positions: the weight that each received in all.
+
+
+def explain(content: images.Source, style: images.Source, model: PathLike = "fast") -> Explanation:
+    generator = load_generator(model)
+    photo = style_pixels(content, CONTENT_SIDE)
+    painting = style_pixels(style, generator.network.style_side)
+    own, other = (generator.encoder(x[None] / np.float32(127.5) - 1) for x in (photo, painting))
+    pool = generator.pool(other)
+    mixed, noise = (
+        generator.perfeat(own.content, pool.keys, pool.values),
+        generator.noise(own.content),
+    )
+
+    def restyled(values: Tensor, global_style: Tensor) -> Codes:
+        if generator.network.architecture == "paper":  # Its global code travels among the values.
+            size = own.local_style.shape[-1]
+            everywhere = 0 * own.local_style + global_style[:, None, None]
+            values = ops.concatenate([values[..., :size], everywhere, values[..., 2 * size :]], -1)
+        return generator.restyled(own.content, own.detail, values, global_style)
+
+    full = restyled(mixed, pool.global_style)
+    mean = 0 * mixed + ops.mean(pool.values, 1)[:, None, None]
+    variants = {
+        "Result": full,
+        "Peers replaced by their mean": restyled(mean, pool.global_style),
+        "Content code zeroed": full._replace(content=0 * full.content, detail=0 * full.detail),
+        "Style code zeroed": full._replace(
+            local_style=0 * full.local_style, global_style=0 * full.global_style
+        ),
+        "Local style only": restyled(mixed, own.global_style),
+        "Global style only": restyled(generator.offered(own), pool.global_style),
+    }
+    pictures = {"Photo": photo, "Painting": painting}
+    for title, codes in variants.items():
+        image = ops.convert_to_numpy(generator.decoder(codes, noise))[0]
+        pictures[title] = (image * 127.5 + 128).clip(0, 255).astype(np.uint8)
+
+    weights, index = (
+        ops.convert_to_numpy(x)[0] for x in generator.perfeat.weigh(own.content, pool.keys)
+    )
+    grid = tuple(other.content.shape[1:3])
+    main = np.take_along_axis(index, weights.argmax(axis=1)[:, None], 1).reshape(
+        own.content.shape[1:3]
+    )
+    usage = np.bincount(index.ravel(), weights.ravel(), grid[0] * grid[1]).reshape(grid)
+    return Explanation(pictures, np.stack(np.unravel_index(main, grid), axis=-1), usage)
+
+
+def _place_colours(places: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+    """Hue goes round the painting's centre, and is paler near it."""
+    y, x = np.moveaxis((places + 0.5) / grid * 2 - 1, -1, 0)
+    hue, distance = np.arctan2(y, x) / (2 * np.pi) % 1, np.minimum(1, np.hypot(y, x))
+    return hsv_to_rgb(np.stack([hue, distance, np.ones_like(hue)], axis=-1))
+
+
+def plot_explanation(explanation: Explanation) -> Figure:
+    pictures, grid = explanation.pictures, explanation.usage.shape
+    figure = Figure(figsize=(15, 11), dpi=110, layout="constrained")
+    panels = list(figure.subplots(3, 4).ravel())
+    for axes in panels:
+        axes.set_axis_off()
+    for axes, (title, pixels) in zip(panels, pictures.items(), strict=False):
+        axes.imshow(pixels)
+        axes.set_title(title)
+
+    def tinted(name: str, places: np.ndarray) -> np.ndarray:
+        scale = len(pictures[name]) // len(places)
+        colours = _place_colours(places, grid).repeat(scale, 0).repeat(scale, 1)
+        return colours * (0.35 + 0.65 * pictures[name].mean(axis=-1, keepdims=True) / 255)
+
+    scale = len(pictures["Painting"]) // grid[0]
+    peers = pictures["Painting"].reshape(grid[0], scale, grid[1], scale, 3).swapaxes(1, 2)
+    mosaic = peers[explanation.peers[..., 0], explanation.peers[..., 1]].swapaxes(1, 2)
+    maps = {
+        "Where each part found its peer": tinted("Photo", explanation.peers),
+        "Key: places in the painting": tinted("Painting", np.moveaxis(np.indices(grid), 0, -1)),
+        "The photo tiled with its peers": mosaic.reshape(pictures["Photo"].shape),
+        "How much each place was used": np.sqrt(explanation.usage),
+    }
+    for axes, (title, pixels) in zip(panels[8:], maps.items(), strict=True):
+        axes.imshow(pixels, cmap="magma")
+        axes.set_title(title)
+    return figure

@@ -1,0 +1,26 @@
+"""Show what each code contributes, and where in the painting the photo found its peers."""
+
+import argparse
+
+from perfeat_tf import images
+from perfeat_tf.cli import options
+from perfeat_tf.files import refuse_overwrite
+from perfeat_tf.presets import find_picture
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("content", metavar="CONTENT")
+    parser.add_argument("style", metavar="STYLE", help="one image, or a bundled name")
+    parser.add_argument("--out", "-o", required=True, help="a .png, .svg or .pdf")
+    options.add_model(parser, device=False)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from perfeat_tf.analysis import figures
+
+    paths = find_picture(arguments.content, "photos"), find_picture(arguments.style, "styles")
+    images.check_suffix(arguments.out, figures.SUFFIXES)
+    refuse_overwrite([arguments.out], paths)
+    from perfeat_tf.analysis.explanation import explain, plot_explanation
+
+    figures.save_figure(plot_explanation(explain(*paths, arguments.model)), arguments.out)

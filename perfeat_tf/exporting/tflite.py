@@ -1,0 +1,44 @@
+"""The signatures of the LiteRT files that users ship."""
+
+import functools
+
+from ai_edge_litert import schema_py_generated as schema
+
+from perfeat_tf.exporting import litert
+from perfeat_tf.exporting.stages import PIXELS, Outputs
+from perfeat_tf.exporting.whole import Whole
+from perfeat_tf.layers.base import Tensor
+
+FIXED_STYLE_SIDE = 512
+
+
+def convert(whole: Whole, size: tuple[int, int] | None = None) -> bytes:
+    """The float32 file. `size` fixes the content's height and width, and the style's too."""
+    content = ("uint8", (1, *size, 3)) if size else PIXELS
+    style = ("uint8", (1, FIXED_STYLE_SIDE, FIXED_STYLE_SIDE, 3)) if size else PIXELS
+    specs = whole.stages.style_specs
+
+    def stylize(content: Tensor, style: Tensor) -> Outputs:
+        return {"image": whole.paint(content, whole.encode_style(style))}
+
+    def apply_style(content: Tensor, *parts: Tensor) -> Outputs:
+        return {"image": whole.paint(content, dict(zip(specs, parts, strict=True)))}
+
+    endpoints = {
+        "stylize": litert.Endpoint(stylize, {"content": content, "style": style}),
+        "encode_style": litert.Endpoint(whole.encode_style, {"style": style}),
+        "apply_style": litert.Endpoint(apply_style, {"content": content, **specs}),
+    }
+    return litert.convert(whole.generator, endpoints)
+
+
+@functools.cache
+def _op_names() -> dict[int, str]:
+    return {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
+
+
+def operators(blob: bytes) -> set[str]:
+    """The names of the ops in a file. Flex and other custom ones appear as "CUSTOM"."""
+    model = schema.Model.GetRootAs(blob)
+    codes = (model.OperatorCodes(n) for n in range(model.OperatorCodesLength()))
+    return {_op_names()[code.BuiltinCode()] for code in codes}
