@@ -75,6 +75,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
-    # TensorFlow turns oneDNN on for some processors only. It doubles training speed on others too.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if arguments.run is not train.run:
+        # Without AVX-512, oneDNN convolves a batch of one some hundred times too slowly.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     sys.exit(run(arguments))

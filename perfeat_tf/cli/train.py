@@ -8,9 +8,13 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from perfeat_tf import archive
 from perfeat_tf.cli import options
 from perfeat_tf.errors import PerfeatError
+from perfeat_tf.presets import find_model
+from perfeat_tf.processor import cpu_has
 from perfeat_tf.recipes import ABLATIONS, PRESETS
+from perfeat_tf.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,24 +59,43 @@ def _stop_on_signal() -> threading.Event:
     return stop
 
 
+def _choose_kernels(chosen: dict[str, Any], arguments: argparse.Namespace) -> None:
+    """Set what has to be set before the backend is imported."""
+    if os.environ.get("KERAS_BACKEND") == "jax":
+        # XLA's Triton kernels have crashed on this model's step with "misaligned address".
+        os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_triton_gemm=false")
+    stored = Path(arguments.out, "config.json")
+    known = (_read_config(stored).get("settings", {}) if stored.is_file() else {}) | chosen
+    if not known.get("preset") and known.get("init"):
+        model = find_model(known["init"])
+        if model.suffix != ".keras":
+            known["preset"] = archive.read(model, "model")[0].get("network", {}).get("architecture")
+    single = known.get("preset") == "paper" and known.get("batch_size", 1) == 1
+    # oneDNN doubles the speed of training, so it is asked for even where TensorFlow would leave it
+    # off. Not so if a convolution may see a batch of one: without AVX-512 that is very slow.
+    if not (single or (arguments.replicas or 1) > 1 or os.environ.get("TF_CONFIG")):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    elif not cpu_has("avx512f"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+
 def run(arguments: argparse.Namespace) -> int:
     chosen = _read_config(arguments.config)
     collection = options.collection(arguments)
     collection.require_both()
-    if os.environ.get("KERAS_BACKEND") == "jax":
-        # XLA's Triton kernels have crashed on this model's step with "misaligned address".
-        os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_triton_gemm=false")
-    from perfeat_tf.training import Settings, train
-
     names = Settings.__dataclass_fields__.keys()
     if unknown := chosen.keys() - names:
         raise PerfeatError(f"{arguments.config}: no setting {', '.join(sorted(unknown))}")
     chosen |= {k: value for k, value in vars(arguments).items() if k in names and value is not None}
+    settings = Settings(**chosen)
+    _choose_kernels(chosen, arguments)
+    from perfeat_tf.training import train
+
     stop = _stop_on_signal()
     train(
         collection,
         arguments.out,
-        Settings(**chosen),
+        settings,
         save_every=arguments.save_every,
         replicas=arguments.replicas,
         precision=arguments.precision,

@@ -18,10 +18,10 @@ from perfeat_tf.exporting import litert, saved_model, tflite
 from perfeat_tf.exporting.whole import Whole
 from perfeat_tf.files import STAGING_PREFIX, PathLike, files_under
 from perfeat_tf.inference.keras_runtime import KerasRuntime
-from perfeat_tf.inference.runtime import core_count
 from perfeat_tf.inference.stylizer import Stylizer
 from perfeat_tf.models.storage import load_generator
 from perfeat_tf.presets import bundled
+from perfeat_tf.processor import core_count
 
 # Below these an artifact is broken. Sound ones score far more, by an amount that varies by model.
 LEAST_PSNR = {"saved_model": 40.0, "perfeat.tflite": 40.0, "perfeat_int8.tflite": 27.0}

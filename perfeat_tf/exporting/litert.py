@@ -13,6 +13,7 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
 Op = schema.BuiltinOperator
+_INT8_LAYERS = rb"decoder|global_|res\db"
 Spec = tuple[str, tuple[int | None, ...]]  # dtype, shape
 
 
@@ -55,8 +56,8 @@ def convert(model: keras.Model, endpoints: Mapping[str, Endpoint]) -> bytes:
 def quantize(blob: bytes) -> bytes:
     """Shrink the kernels: int8 where LiteRT may also compute in int8, and float16 elsewhere.
 
-    The layers that lead to the content code compute in float32. Rounding there makes positions
-    change peers, which costs about 8 dB.
+    Most layers that lead to the content code compute in float32, because rounding there makes
+    positions change peers. The small second halves of its residual blocks can bear it.
     """
     model = schema.ModelT.InitFromPackedBuf(blob, 0)
     shrunk: dict[int, np.ndarray | None] = {}  # Scales by buffer. Signatures share their buffers.
@@ -74,7 +75,7 @@ def quantize(blob: bytes) -> bytes:
                 continue
             if kernel.buffer not in shrunk:
                 name = graph.tensors[op.outputs[0]].name
-                integer = len(kernel.shape) == 2 or re.search(rb"decoder|global_", name)
+                integer = len(kernel.shape) == 2 or re.search(_INT8_LAYERS, name)
                 shrunk[kernel.buffer] = _shrink(buffer, kernel.shape[0], bool(integer))
             if (scales := shrunk[kernel.buffer]) is not None:
                 kernel.type = schema.TensorType.INT8
@@ -88,6 +89,8 @@ def quantize(blob: bytes) -> bytes:
                 widened[index] = _widen(graph, index, len(model.operatorCodes) - 1)
             op.inputs = [op.inputs[0], widened[index], *op.inputs[2:]]
         for number, tensor in enumerate(graph.tensors):
+            if tensor.type != schema.TensorType.INT8:
+                tensor.quantization = None
             if number not in (*graph.inputs, *graph.outputs):
                 tensor.name = b""  # Fused ops have names of several hundred bytes.
     builder = flatbuffers.Builder(len(blob))

@@ -14,6 +14,7 @@ from perfeat_tf.config import Network
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.files import PathLike
 from perfeat_tf.presets import BUNDLED_GRAPHS, find_model
+from perfeat_tf.processor import core_count
 
 log = logging.getLogger(__name__)
 CACHED_MODELS = 16
@@ -24,10 +25,6 @@ class Runtime(Protocol):
     fingerprint: str
 
     def __call__(self, stage: str, **inputs: np.ndarray) -> archive.Arrays: ...
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LiteRuntime:

@@ -35,7 +35,18 @@ def halved(x: Tensor) -> Tensor:
 
 def blurred(x: Tensor) -> Tensor:
     """Close to a Gaussian of deviation 1.6."""
-    return ops.average_pool(ops.average_pool(x, 5, 1, "same"), 3, 1, "same")
+    return _filtered(x, np.array([1, 2, 3, 3, 3, 2, 1], np.float32) / 15)
+
+
+def softened(x: Tensor) -> Tensor:
+    """The mean of 3x3 pixels."""
+    return _filtered(x, np.full(3, 1 / 3, np.float32))
+
+
+def _filtered(x: Tensor, taps: np.ndarray) -> Tensor:
+    kernel = np.tile(taps[:, None, None, None], (1, 1, x.shape[-1], 1))
+    x = ops.depthwise_conv(pad(x, len(taps) // 2, "edge"), kernel)
+    return ops.depthwise_conv(x, kernel.swapaxes(0, 1))
 
 
 def bilinear_phases(x: Tensor) -> Tensor:

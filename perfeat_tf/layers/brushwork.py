@@ -27,16 +27,15 @@ MARK_SIZE = 4 * (CELL // 2) ** 2 * 7
 TONE_SIZE, OWN_TONE_SIZE = 6, 9
 
 PEERS = 3
-VARIETY = 20.0  # How far noise sways the choice of peers.
-PEERS_HUE, PEERS_LIGHT = 0.6, 0.1  # How far broad colour moves towards the peers'.
+VARIETY = (20.0, 400.0)  # How far noise sways the choice of peers: always, and on plain areas.
+NEGATIVE_ABOVE = 0.3  # In deviations of the noise.
+COLOUR_REACH = 1.5  # In deviations of the painting's colours.
+PEERS_HUE, PEERS_LIGHT = 0.6, 0.2  # How far broad colour moves towards the peers'.
 MARK_CLIP = 6.0  # In multiples of a patch's mean amplitude.
 EDGE_ENERGY = 120.0  # The energy of the photo's detail at which it counts as half an edge.
 MARKS_LOST_ON_EDGES = 0.6
 DRAFT_SHARE = (0.15, 0.4)  # Of the draft's own middle detail: on plain areas, and on edges.
-PHOTO_SHARE = (
-    0.7,
-    0.9,
-)  # Of the painting's middle and fine contrast, drawn with the photo's edges.
+PHOTO_SHARE = (0.58, 0.8)  # Of the painting's middle and fine contrast, drawn by the photo's edges.
 STRETCH_LIMITS, BOOST_LIMITS = (0.7, 1.2), (0.6, 1.7)  # For broad contrast, and for detail.
 
 
@@ -54,19 +53,34 @@ def _swatch_cells(half: Tensor) -> Tensor:
     return space_to_depth(bands.halved(half), CELL // 4)
 
 
-def _descriptors(swatches: Tensor, noise: Tensor) -> Tensor:
-    """Shape, colour and contrast are compared apart, or every patch would pick a flat peer."""
+def _look_of(swatches: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Shape, colour and contrast. Were they not compared apart, flat peers would always win."""
     pixels = SWATCH_SIZE // 3
     by_channel = np.tile(np.eye(3, dtype=np.float32), (pixels, 1))
     colour = bands.weighted(swatches, by_channel / pixels)
     shape = swatches - bands.weighted(colour, by_channel.T)
     contrast = ops.sqrt(ops.mean(shape * shape, axis=-1, keepdims=True) + 1)
-    parts = [shape * (20 / (contrast + 8)), 8 * (colour - 128), 14 * contrast, VARIETY * noise]
-    return ops.concatenate(parts, axis=-1)
+    return shape * (20 / (contrast + 8)), 8 * colour, 14 * contrast
+
+
+def _descriptors(patches: Tensor, swatches: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """Queries and keys. Both steps here keep a plain sky from repeating one patch in a grid."""
+    shape, colour, contrast = _look_of(patches)
+    key_shape, key_colour, key_contrast = _look_of(ops.expand_dims(swatches, 1))
+    # A colour outside the painting's range would always find the same few peers.
+    centre = ops.mean(key_colour, (1, 2), keepdims=True)
+    key_colour = key_colour - centre
+    reach = COLOUR_REACH * ops.sqrt(ops.mean(key_colour**2, (1, 2), keepdims=True) + 1)
+    colour, key_colour = (reach * ops.tanh(x / reach) for x in (colour - centre, key_colour))
+    # Noise sways the choice, and most where there is no shape to follow.
+    variety = VARIETY[0] + VARIETY[1] / (1 + ops.square(contrast / 80))
+    queries = [shape, colour, contrast, variety * noise]
+    keys = [key_shape, key_colour, key_contrast, 20 * _key_noise() + 0 * key_contrast]
+    return ops.concatenate(queries, axis=-1), ops.squeeze(ops.concatenate(keys, axis=-1), 1)
 
 
 def _key_noise() -> np.ndarray:
-    """Matched against the decoder's noise, so that a plain area does not repeat one patch."""
+    """A random direction of equal length for each patch of the painting."""
     noise = np.random.RandomState(0).standard_normal((1, 1, MARK_COUNT, NOISE_CHANNELS))
     return (noise / np.sqrt(np.mean(noise**2, axis=-1, keepdims=True))).astype(np.float32)
 
@@ -138,10 +152,8 @@ class Brushwork(keras.Layer):
         }
 
     def _peers(self, cells: Tensor, swatches: Tensor, noise: Tensor, chunk: int | None) -> Tensor:
-        queries = _descriptors(_patches(pad(cells, 1, "edge")), pad(noise, 1, "edge")[:, 1:, 1:])
-        swatches = ops.expand_dims(swatches, 1)
-        keys = _descriptors(swatches, _key_noise() + 0 * swatches[..., :1])
-        found = nearest(rows_of(queries), ops.squeeze(keys, 1), PEERS + 1, chunk)
+        queries, keys = _descriptors(_patches(pad(cells, 1, "edge")), swatches, noise)
+        found = nearest(rows_of(queries), keys, PEERS + 1, chunk)
         closeness, index = (ops.reshape(x, (*ops.shape(queries)[:3], PEERS + 1)) for x in found)
         # A peer counts by its lead over the runner-up, so a change of rank makes no sudden change.
         return index, closeness[..., :PEERS] - closeness[..., PEERS:] + 1
@@ -157,21 +169,24 @@ class Brushwork(keras.Layer):
     ) -> dict[str, Tensor]:
         """The picture's broad colour and its texture at half size, and their tones by cell."""
         swatches, cells = ops.cast(swatches, "float32"), _swatch_cells(draft)
+        noise = pad(noise, 1, "edge")[:, 1:, 1:]  # There is one more patch than cells each way.
         index, lead = self._peers(cells, swatches, noise, chunk)
 
         weights = lead / ops.sum(lead, axis=-1, keepdims=True)
         colour = _laid(swatches * _window(CELL // 4, 3) ** 2, index, weights, CELL // 4)
-        pull = ops.average_pool(colour - bands.halved(draft), 3, 1, "same")
+        pull = bands.softened(colour - bands.halved(draft))
         by_luma = np.tile(bands.LUMA[:, None], 3)
         pull = bands.weighted(pull, PEERS_HUE * (np.eye(3) - by_luma) + PEERS_LIGHT * by_luma)
         soft = bands.blurred(draft)
         broad = soft + bands.doubled(pull)
 
         middle, fine = bands.detail_of(photo)
-        energy = ops.average_pool(middle * middle + _energy(fine), 3, 1, "same")
+        energy = bands.softened(middle * middle + _energy(fine))
         edge = energy / (energy + EDGE_ENERGY)
         # Unrelated textures add in energy, so their weights have unit length and not unit sum.
         weights = lead * ops.rsqrt(ops.sum(lead * lead, axis=-1, keepdims=True))
+        # Some patches are laid as negatives, so that one which is used often forms no lattice.
+        weights = weights * ops.where(noise[..., :1] > NEGATIVE_ABOVE, -1.0, 1.0)
         laid = _laid(ops.cast(marks, "float32"), index, weights, CELL // 2)
         laid = laid * (1 - MARKS_LOST_ON_EDGES * edge)
         kept = DRAFT_SHARE[0] + (DRAFT_SHARE[1] - DRAFT_SHARE[0]) * edge

@@ -79,9 +79,9 @@ class Conv(keras.Layer):
 
     def call(self, x: Tensor) -> Tensor:
         if self.padding == "same":
-            return ops.conv(x, self.kernel, self.stride, "same") + self.bias
+            return ops.add(ops.conv(x, self.kernel, self.stride, "same"), self.bias)
         x = pad(x, (self.size - 1) // 2, self.padding)
-        return ops.conv(x, self.kernel, self.stride) + self.bias
+        return ops.add(ops.conv(x, self.kernel, self.stride), self.bias)
 
 
 @register
@@ -106,7 +106,7 @@ class UpConv(Conv):
             for both in self.phases(ops.swapaxes(rows, 0, 1))
         ]
         x = ops.conv(pad(x, 1, self.padding), ops.concatenate(kernels, axis=-1))
-        return depth_to_space(x + ops.tile(self.bias, [4]))[:, 1:-1, 1:-1]
+        return depth_to_space(ops.add(x, ops.tile(self.bias, [4])))[:, 1:-1, 1:-1]
 
 
 @register

@@ -3,7 +3,6 @@
 import functools
 import logging
 import math
-import os
 from pathlib import Path
 
 import keras
@@ -13,6 +12,7 @@ from PIL import Image
 from perfeat_tf import images
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
+from perfeat_tf.processor import core_count
 from perfeat_tf.recipes import Recipe
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Pairs(keras.utils.PyDataset):
         cache_bytes: int = 3 << 30,
         workers: int | None = None,
     ) -> None:
-        workers = workers or min(16, os.cpu_count() or 1)
+        workers = workers or min(16, core_count())
         super().__init__(workers=workers, max_queue_size=2 * workers)
         collection.require_both()
         self.recipe, self.seed, self.start = recipe, seed, start

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import keras
 
 from perfeat_tf.errors import PerfeatError
+from perfeat_tf.processor import cpu_has
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,4 @@ def find_hardware(replicas: int | None = None) -> Hardware:
 
 def _cpu_has_bfloat16() -> bool:
     """Without both the instructions and oneDNN, bfloat16 is many times slower than float32."""
-    info = Path("/proc/cpuinfo")
-    onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
-    return onednn and info.exists() and "avx512_bf16" in info.read_text()
+    return os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0" and cpu_has("avx512_bf16")

@@ -15,8 +15,8 @@ from perfeat_tf.errors import PerfeatError
 from perfeat_tf.files import STAGING_PREFIX, PathLike, atomic, files_under
 from perfeat_tf.models import storage
 from perfeat_tf.recipes import Recipe
+from perfeat_tf.settings import Settings
 from perfeat_tf.training.schedule import Schedule
-from perfeat_tf.training.settings import Settings
 from perfeat_tf.training.trainer import Trainer
 
 KEPT_CHECKPOINTS = 2
