@@ -1,0 +1,69 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from perfeat_tf import Stylizer
+from tests.helpers import picture
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["PERFEAT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def stylizer():
+    return Stylizer.from_preset("fast")
+
+
+@pytest.fixture(scope="session")
+def style(stylizer):
+    return stylizer.encode_style("cafe-terrace")
+
+
+@pytest.fixture(scope="session")
+def other_style(stylizer):
+    return stylizer.encode_style("langlois-bridge")
+
+
+@pytest.fixture(scope="session")
+def generator():
+    from perfeat_tf.models.storage import load_generator
+
+    return load_generator("fast")
+
+
+@pytest.fixture(scope="session")
+def float_stylizer(generator):
+    from perfeat_tf.inference.keras_runtime import KerasRuntime
+
+    return Stylizer(KerasRuntime(generator))
+
+
+@pytest.fixture
+def photo():
+    return np.array(picture("coffee", 150, 100))
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Six photos, and paintings by two painters."""
+    root = tmp_path_factory.mktemp("data")
+    folders = {
+        "photos": ["coffee", "astronaut", "rocket"] * 2,
+        "paintings/anna": ["harvest", "night-cafe", "pere-tanguy", "saint-paul-hall"],
+        "paintings/bo": ["auvers-church", "cafe-terrace"],
+    }
+    for folder, names in folders.items():
+        (root / folder).mkdir(parents=True)
+        for n, name in enumerate(names):
+            picture(name, 80 + 4 * n, 72).save(root / folder / f"{n}.png")
+    return root
