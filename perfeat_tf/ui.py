@@ -74,10 +74,9 @@ def build_page(stylizer: Stylizer, scratch: Path) -> gr.Blocks:
             raise gr.Error(html.escape(message), print_exception=False) from error
         path = scratch / "painted.png"  # Gradio copies it, and calls run one at a time.
         images.save(result, path)
+        sources: list[images.Source] = [content, *styles[:7]]
         shown = [
-            images.square(source, 160)
-            for source in (content, *styles[:7])
-            if not str(source).endswith(SUFFIX)
+            images.square(source, 160) for source in sources if not str(source).endswith(SUFFIX)
         ]
         return shown, str(path), str(path)
 
@@ -120,7 +119,7 @@ def build_page(stylizer: Stylizer, scratch: Path) -> gr.Blocks:
                 used = gr.Gallery(
                     label="Made from", columns=8, height=130, interactive=False, allow_preview=False
                 )
-        inputs = [
+        inputs: list[Any] = [
             photo,
             sample,
             paintings,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 PAN_SPEED = 4
 SENSOR_NOISE = 3.0
@@ -20,7 +20,7 @@ def pan(photo: np.ndarray, count: int) -> list[np.ndarray]:
     return [photo[:, PAN_SPEED * n : PAN_SPEED * n + width] for n in range(count)]
 
 
-def flicker(frames: Sequence[ArrayLike], shift: int) -> float:
+def flicker(frames: Sequence[Any], shift: int) -> float:
     """The mean change between frames, in levels, once a shift of `shift` pixels is taken out."""
     pairs = pairwise(np.asarray(frame, np.float32) for frame in frames)
     return float(np.mean([np.abs(a[:, shift:] - b[:, : -shift or None]).mean() for a, b in pairs]))

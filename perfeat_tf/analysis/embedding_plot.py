@@ -47,8 +47,10 @@ def draw_embedding(axes: Axes, embedding: Embedding, legend: bool = True) -> Non
     handles = {}
     for rank, name in [(-1, PHOTO_LABEL), *enumerate(painters)]:
         if counts[name]:
+            x, y = embedding.points[embedding.labels == name].T
             handles[name] = axes.scatter(
-                *embedding.points[embedding.labels == name].T,
+                x,
+                y,
                 s=size,
                 color=RED if rank < 0 else painter_colour(rank),
                 marker=_MARKERS[rank % len(_MARKERS) if rank >= len(_FIRST_COLOURS) else 0],

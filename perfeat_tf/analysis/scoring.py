@@ -41,8 +41,8 @@ def texture_distance(made: list[np.ndarray], wanted: list[np.ndarray]) -> float:
 
 def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
     """Between Gaussians fitted to two sets of rows. It needs no covariance of full rank."""
-    roots = [np.linalg.qr((x - x.mean(axis=0)) / np.sqrt(len(x) - 1), mode="r") for x in (a, b)]
-    overlap = np.linalg.norm(roots[0] @ roots[1].T, "nuc")
+    roots = [np.linalg.qr((x - x.mean(axis=0)) / np.sqrt(len(x) - 1)).R for x in (a, b)]
+    overlap = np.linalg.svdvals(roots[0] @ roots[1].T).sum()
     spread = sum(np.sum(root**2) for root in roots) - 2 * overlap
     return float(np.sum((a.mean(axis=0) - b.mean(axis=0)) ** 2) + spread)
 

@@ -28,7 +28,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="*",
         metavar="DATA",
-        help="folders with photos/ and paintings/<painter>/, or CycleGAN's monet2photo and the like",
+        help="folders with photos/ and paintings/<painter>/, or like CycleGAN's monet2photo",
     )
     for name in ("photos", "paintings"):
         parser.add_argument(

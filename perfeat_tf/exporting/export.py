@@ -63,7 +63,9 @@ def export(
             saved_model.write(whole, staging / "saved_model")
             blob = tflite.convert(whole, size)
             (staging / "perfeat.tflite").write_bytes(blob)
-            (staging / "perfeat_int8.tflite").write_bytes(litert.quantize(blob))
+            (staging / "perfeat_int8.tflite").write_bytes(
+                litert.quantize(blob, generator.network.architecture)
+            )
             reference = Stylizer(KerasRuntime(generator))
             targets = {name: out / name for name in LEAST_PSNR} | {
                 "saved_model": _next_version(out)

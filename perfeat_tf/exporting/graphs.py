@@ -14,7 +14,8 @@ from perfeat_tf.presets import BUNDLED_GRAPHS
 
 
 def write_graphs(generator: Generator, path: PathLike) -> None:
-    blob = litert.quantize(litert.convert(generator, Stages(generator).endpoints()))
+    blob = litert.convert(generator, Stages(generator).endpoints())
+    blob = litert.quantize(blob, generator.network.architecture)
     header = {"network": asdict(generator.network), "fingerprint": fingerprint(generator)}
     archive.write(path, "graphs", header, {"tflite": np.frombuffer(blob, np.uint8)})
 

@@ -13,7 +13,7 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
 Op = schema.BuiltinOperator
-_INT8_LAYERS = rb"decoder|global_|res\db"
+_INT8_LAYERS = {"fast": rb"decoder|global_|res\db", "paper": rb"decoder|global\d"}
 Spec = tuple[str, tuple[int | None, ...]]  # dtype, shape
 
 
@@ -53,11 +53,11 @@ def convert(model: keras.Model, endpoints: Mapping[str, Endpoint]) -> bytes:
         return bytes(converter.convert())
 
 
-def quantize(blob: bytes) -> bytes:
+def quantize(blob: bytes, architecture: str) -> bytes:
     """Shrink the kernels: int8 where LiteRT may also compute in int8, and float16 elsewhere.
 
     Most layers that lead to the content code compute in float32, because rounding there makes
-    positions change peers. The small second halves of its residual blocks can bear it.
+    positions change peers. The small second halves of `fast`'s residual blocks can bear it.
     """
     model = schema.ModelT.InitFromPackedBuf(blob, 0)
     shrunk: dict[int, np.ndarray | None] = {}  # Scales by buffer. Signatures share their buffers.
@@ -75,7 +75,7 @@ def quantize(blob: bytes) -> bytes:
                 continue
             if kernel.buffer not in shrunk:
                 name = graph.tensors[op.outputs[0]].name
-                integer = len(kernel.shape) == 2 or re.search(_INT8_LAYERS, name)
+                integer = len(kernel.shape) == 2 or re.search(_INT8_LAYERS[architecture], name)
                 shrunk[kernel.buffer] = _shrink(buffer, kernel.shape[0], bool(integer))
             if (scales := shrunk[kernel.buffer]) is not None:
                 kernel.type = schema.TensorType.INT8

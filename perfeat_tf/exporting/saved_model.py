@@ -161,7 +161,7 @@ def _write_warmup(folder: Path) -> None:
     """PredictionLog records. Their protos' package pins TensorFlow, so they are spelled out."""
     pixels = np.random.default_rng(0).integers(256, size=(1, 128, 128, 3), dtype=np.uint8)
     png = [tf.io.encode_png(pixels[0]).numpy()]
-    requests = {
+    requests: dict[str, dict[str, object]] = {
         "serving_default": {"content": pixels, "style": pixels},
         "stylize_encoded": {"content_bytes": png, "style_bytes": png},
         "stylize_set": {"content": pixels, "styles": pixels, "strength": np.float32(1)},

@@ -4,6 +4,8 @@ Cutting it lets tiles share statistics and lets styles be blended between the st
 models are these same stages joined up again.
 """
 
+from collections.abc import Callable
+
 from keras import ops
 
 from perfeat_tf.config import NOISE_CHANNELS
@@ -127,6 +129,6 @@ class Stages:
             "grain": _floats(1, None, None, 4),
             "own_tones": _floats(1, OWN_TONE_SIZE),
         }
-        stages = [self.describe, self.encode, self.match, self.decode]
+        stages: list[Callable[..., Outputs]] = [self.describe, self.encode, self.match, self.decode]
         stages += [self.collect, self.sketch, self.compose] if self.network.drafts else []
         return {stage.__name__: Endpoint.of(stage, specs) for stage in stages}

@@ -72,7 +72,8 @@ class Whole:
         pixels = content
         for axis, side in ((2, width), (1, height)):
             index = ops.arange((side + 2 * CELL - 1) // (2 * CELL) * (2 * CELL), dtype="int32")
-            pixels = ops.take(pixels, ops.minimum(index, side - 1), axis=axis)
+            index = index % (2 * side)  # The picture is mirrored out to a whole number of cells.
+            pixels = ops.take(pixels, ops.minimum(index, 2 * side - 1 - index), axis=axis)
         pixels = levels(pixels)
         codes = stages.encode(ops.floor(halved(pixels) + 0.5) if drafts else pixels)
         mixed = stages.match(codes["content"], None, style["keys"], style["values"])["mixed"]

@@ -31,7 +31,7 @@ def _moments(code: np.ndarray) -> np.ndarray:
 
 def _extended(pixels: np.ndarray, multiple: int) -> np.ndarray:
     margins = [(0, -side % multiple) for side in pixels.shape[:2]]
-    return np.pad(pixels, [*margins, (0, 0)], "edge") if any(np.ravel(margins)) else pixels
+    return np.pad(pixels, [*margins, (0, 0)], "symmetric") if any(np.ravel(margins)) else pixels
 
 
 @dataclass(frozen=True)

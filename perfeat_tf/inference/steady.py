@@ -7,18 +7,20 @@ Nothing is warped twice, so blur does not build up. A frame that its neighbours 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from PIL import Image
 
 Tag = TypeVar("Tag")
-KEY_INTERVAL = 6
+KEY_INTERVAL = 8
 FLOW_SIDE = 384
 # A moved frame is trusted fully where it differs by less than the first, and not past the second.
 ERROR_LEVELS = (8.0, 20.0)
 UNEXPLAINED_SHARE = 0.003
+_ABSENT: Any = None  # For optional arrays, which OpenCV's type stubs declare as required.
 
 
 class _Key(NamedTuple):
@@ -51,27 +53,19 @@ def steadied(
             return key(image).painted
         return _mix(mixed, key(image).painted, cv2.blur(cv2.dilate(doubt, np.ones((7, 7))), (5, 5)))
 
-    def span(before: _Key | None) -> Iterator[tuple[Tag, Image.Image]]:
-        nonlocal last
-        last = key(waiting[-1][1])
-        for n, (tag, image) in enumerate(waiting, 1):
-            if before is None or n == len(waiting):
-                result = Image.fromarray(last.painted)
+    remaining = iter(frames)
+    before: _Key | None = None
+    while span := list(islice(remaining, KEY_INTERVAL if before else 1)):
+        after = key(span[-1][1])
+        for n, (tag, image) in enumerate(span, 1):
+            if before is None or n == len(span):
+                result = Image.fromarray(after.painted)
             else:
-                result = Image.fromarray(between(image, before, last, n / len(waiting)))
+                result = Image.fromarray(between(image, before, after, n / len(span)))
             if image.mode == "RGBA":
                 result.putalpha(image.getchannel("A"))
             yield tag, result
-        waiting.clear()
-
-    last: _Key | None = None
-    waiting: list[tuple[Tag, Image.Image]] = []
-    for frame in frames:
-        waiting.append(frame)
-        if last is None or len(waiting) == KEY_INTERVAL:
-            yield from span(last)
-    if waiting:
-        yield from span(last)
+        before = after
 
 
 def _small(image: Image.Image) -> np.ndarray:
@@ -88,10 +82,10 @@ def _moved(
     small_height, small_width = small.shape[:2]
     source = cv2.resize(key.small, (small_width, small_height))
     greys = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (small, source)]
-    motion = flow.calc(greys[0], greys[1], np.empty(0, np.float32))
+    motion = flow.calc(greys[0], greys[1], _ABSENT)
 
     def warp(pixels: np.ndarray, shift: np.ndarray, method: int, border: int) -> np.ndarray:
-        return cv2.remap(pixels, shift, np.empty(0), method | cv2.WARP_RELATIVE_MAP, None, border)
+        return cv2.remap(pixels, shift, _ABSENT, method | cv2.WARP_RELATIVE_MAP, None, border)
 
     expected = warp(source, motion, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
     error = cv2.absdiff(cv2.blur(expected, (3, 3)), cv2.blur(small, (3, 3)))

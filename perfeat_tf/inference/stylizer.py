@@ -95,7 +95,7 @@ class Stylizer:
                 name = source if saved else "the style"
                 if len(sources) > 1:
                     raise PerfeatError(f"{name}: is encoded already; blend it by giving weights")
-                style = Style.load(source) if saved else source
+                style = source if isinstance(source, Style) else Style.load(source)
                 if style.model != self.runtime.fingerprint:
                     raise PerfeatError(
                         f"{name}: was made by another model; encode it with this one"

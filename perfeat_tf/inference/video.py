@@ -171,4 +171,4 @@ def _paletted(image: Image.Image) -> Any:
     index = np.array(reduced)
     if image.mode == "RGBA":
         index[np.asarray(image.getchannel("A")) < 128] = 255
-    return av.VideoFrame.from_ndarray((index, palette), "pal8")
+    return av.VideoFrame.from_ndarray((index, palette), "pal8")  # type: ignore[arg-type]

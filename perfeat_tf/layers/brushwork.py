@@ -109,7 +109,7 @@ def _tone_maps(broad: Tensor, middle: Tensor, fine: Tensor) -> list[Tensor]:
 
 
 def _split(tones: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """From the means of `_tone_maps`: the colour, and the deviations of broad luma and of detail."""
+    """From the means of `_tone_maps`: the colour, and the deviations of luma's bands."""
     colour = tones[..., :3]
     variance = ops.relu(tones[..., 3:4] - ops.square(bands.luma(colour)))
     return colour + 128, ops.sqrt(variance), ops.sqrt(tones[..., 4:6])
@@ -212,8 +212,8 @@ class Brushwork(keras.Layer):
         wanted_colour, wanted_contrast, detail = _split(ops.reshape(tones, (-1, 1, 1, TONE_SIZE)))
         stretch = ops.clip((wanted_contrast + 1) / (contrast + 1), *STRETCH_LIMITS)
         # The floor and the cap keep a flat photo's noise from being amplified.
-        gains = ops.minimum(np.float32(PHOTO_SHARE) * detail / (photo_detail + 1.5), 2.5)
-        overlap = 2 * gains * own[..., 8:] * np.float32([1, 0])
+        gains = ops.minimum(np.array(PHOTO_SHARE, np.float32) * detail / (photo_detail + 1.5), 2.5)
+        overlap = 2 * gains * own[..., 8:] * np.array([1, 0], np.float32)
         total = ops.sqrt(ops.relu(ops.square(gains * photo_detail) + own[..., 6:8] + overlap))
         boosts = ops.clip((detail + 0.1) / (total + 0.1), *BOOST_LIMITS)
 

@@ -1,6 +1,6 @@
 """The encoder and decoder of the `fast` preset."""
 
-from keras import ops
+from keras import Layer, ops
 
 from perfeat_tf.layers import Conv, Film, InstanceNorm, UpConv
 from perfeat_tf.layers.base import Tensor, dense, register
@@ -51,7 +51,7 @@ class FastDecoder(Part):
         c = self.network.channels
         self.style = dense(c(256), "style")
         self.merge = Conv(c(128), 1, gain=0.7, name="merge")
-        self.blocks = [
+        self.blocks: list[list[Layer]] = [
             [
                 Conv(c(128), 3, name=f"res{n}a"),
                 Film(name=f"res{n}f"),

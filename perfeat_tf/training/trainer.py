@@ -52,7 +52,7 @@ class Trainer(keras.Model):
         features = self.discriminator(blank, seeds)
         with keras.name_scope(self.discriminator.name):
             self.discriminator.logits(features, features)
-        self.auxiliary = None
+        self.auxiliary: Any = None
         if any("auxiliary" in objective.trains for objective in recipe.objectives):
             self.auxiliary = DECODERS[network.architecture](network, name="auxiliary")
             codes = self.generator.encoder(blank)

@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 from PIL import Image
@@ -104,6 +105,7 @@ def test_styles_lists_every_bundled_name_with_its_credit(capsys):
 
 def test_a_users_model_is_converted_once(caplog, photo):
     caplog.set_level("INFO", "perfeat_tf")
+    keras.utils.set_random_seed(0)
     generator = Generator(Network("paper", width=0.125))
     save_generator(generator, "run/model.npz")
     photo, painting = photo[:96, :128], np.asarray(picture("harvest", 256, 256))

@@ -173,7 +173,7 @@ def test_a_mismatch_leaves_nothing(tmp_path, monkeypatch):
     save_generator(generator, tmp_path / "model.npz")
     inputs = dict.fromkeys(["content", "style"], ("uint8", (1, None, None, 3)))
     flip = litert.Endpoint(lambda content, style: {"image": content[:, ::-1]}, inputs)
-    monkeypatch.setattr(litert, "quantize", lambda _: litert.convert(generator, {"stylize": flip}))
+    monkeypatch.setattr(litert, "quantize", lambda *_: litert.convert(generator, {"stylize": flip}))
     with pytest.raises(PerfeatError, match=r"perfeat_int8\.tflite: differs"):
         export(tmp_path / "out", tmp_path / "model.npz")
     assert not (tmp_path / "out").exists()

@@ -140,7 +140,7 @@ def test_flat_white(stylizer, other_style, photo):
 
 
 def test_borders_look_like_the_inside(stylizer, other_style):
-    noise = np.random.default_rng(0).integers(100, 156, (203, 181, 3), np.uint8)
-    painted = np.asarray(stylizer.stylize(noise, other_style).convert("L"), float)
-    for edge in (painted[:4], painted[-4:], painted[:, :4], painted[:, -4:]):
-        assert abs(edge.mean() - painted.mean()) < 15
+    painted = stylizer.stylize(np.full((203, 181, 3), 140, np.uint8), other_style)
+    light = np.asarray(painted.convert("L"), float)
+    for edge in (light[:4], light[-4:], light[:, :4], light[:, -4:]):
+        assert abs(edge.mean() - light.mean()) < 4 and edge.std() < 2 * light.std()

@@ -52,7 +52,8 @@ def test_two_workers(data, tmp_path, wanted):
         f"W{n}": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}})
         for n in range(2)
     }
-    both = 'ip link set lo up; TF_CONFIG="$W1" timeout 300 "$@" & TF_CONFIG="$W0" timeout 300 "$@" && wait $!'
+    worker = 'timeout 300 "$@"'
+    both = f'ip link set lo up; TF_CONFIG="$W1" {worker} & TF_CONFIG="$W0" {worker} && wait $!'
     command = [
         *isolate,
         "sh",

@@ -6,4 +6,4 @@ from perfeat_tf.layers.base import Tensor
 from perfeat_tf.training.forward import Forward
 from perfeat_tf.training.terms import adversarial, fast, paper
 
-TERMS: dict[str, Callable[[Forward], Tensor]] = adversarial.TERMS | fast.TERMS | paper.TERMS
+TERMS: dict[str, Callable[[Forward], Tensor]] = {**adversarial.TERMS, **fast.TERMS, **paper.TERMS}
