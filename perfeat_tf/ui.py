@@ -84,21 +84,17 @@ def build_page(stylizer: Stylizer, scratch: Path) -> gr.Blocks:
         gr.Markdown("## perfeat\nRepaint a photo in the style of one or more paintings.")
         with gr.Row():
             with gr.Column(scale=2):
-                with gr.Row():
-                    photo = gr.File(label="Your photo", height=150, elem_id="photo")
-                    paintings = gr.File(
-                        label="Your paintings",
-                        file_count="multiple",
-                        height=150,
-                        elem_id="paintings",
-                    )
+                photo = gr.File(label="Your photo", height=130, elem_id="photo")
+                paintings = gr.File(
+                    label="Your paintings", file_count="multiple", height=130, elem_id="paintings"
+                )
                 with gr.Row():
                     sample = gr.Dropdown(
                         list(bundled("photos")), value="coffee", label="Or a sample photo"
                     )
                     names = gr.Dropdown(
                         list(bundled("styles")),
-                        value=["cafe-terrace"],
+                        value=["auvers-church"],
                         multiselect=True,
                         label="Bundled paintings",
                     )
@@ -117,7 +113,12 @@ def build_page(stylizer: Stylizer, scratch: Path) -> gr.Blocks:
                 )
                 download = gr.DownloadButton("Download", variant="primary", elem_id="download")
                 used = gr.Gallery(
-                    label="Made from", columns=8, height=130, interactive=False, allow_preview=False
+                    label="Made from",
+                    columns=8,
+                    fit_columns=False,
+                    height=130,
+                    interactive=False,
+                    allow_preview=False,
                 )
         inputs: list[Any] = [
             photo,
@@ -135,7 +136,14 @@ def build_page(stylizer: Stylizer, scratch: Path) -> gr.Blocks:
         paintings.upload(lambda: [], outputs=names)
         triggers = [page.load, weights.submit, weights.blur]
         triggers += [control.change for control in inputs if control is not weights]
-        gr.on(triggers, paint, inputs, [used, result, download], trigger_mode="always_last")
+        gr.on(
+            triggers,
+            paint,
+            inputs,
+            [used, result, download],
+            trigger_mode="always_last",
+            show_progress="minimal",
+        )
     return page
 
 

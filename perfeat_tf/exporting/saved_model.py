@@ -67,7 +67,9 @@ class _Signatures:
             parts = self.encode(style)
             for name, size in rows.items():
                 kept = (size + count - 1) // count
-                parts[name] = tf.gather(parts[name], tf.range(kept) * size // kept, axis=1)
+                parts[name] = tf.gather(
+                    parts[name], (2 * tf.range(kept) + 1) * size // (2 * kept), axis=1
+                )
             return parts | {"order": tf.reduce_sum(tf.cast(style, tf.int64))}
 
         shares = {

@@ -2,14 +2,28 @@
 
 import functools
 
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from keras import ops
 
 from perfeat_tf.exporting import litert
-from perfeat_tf.exporting.stages import PIXELS, Outputs
+from perfeat_tf.exporting.stages import PIXELS, Outputs, levels
 from perfeat_tf.exporting.whole import Whole
 from perfeat_tf.layers.base import Tensor
 
 FIXED_STYLE_SIDE = 512
+
+
+def _held_to_shape(pixels: Tensor) -> Tensor:
+    """Make a fixed-size graph fail on another size, which it would otherwise silently crop."""
+    _, height, width, _ = pixels.shape
+    if height is None:
+        return pixels
+    image = levels(pixels)
+    for shape in [(height, 1, 1), (width, 1)]:
+        # No pixel changes, but the sides must broadcast. Equal limits would be folded away.
+        image = ops.minimum(image, 256 + np.arange(shape[0], dtype=np.float32).reshape(shape))
+    return image
 
 
 def convert(whole: Whole, size: tuple[int, int] | None = None) -> bytes:
@@ -18,15 +32,19 @@ def convert(whole: Whole, size: tuple[int, int] | None = None) -> bytes:
     style = ("uint8", (1, FIXED_STYLE_SIDE, FIXED_STYLE_SIDE, 3)) if size else PIXELS
     specs = whole.stages.style_specs
 
+    def encode_style(style: Tensor) -> Outputs:
+        return whole.encode_style(_held_to_shape(style))
+
     def stylize(content: Tensor, style: Tensor) -> Outputs:
-        return {"image": whole.paint(content, whole.encode_style(style))}
+        return {"image": whole.paint(_held_to_shape(content), encode_style(style))}
 
     def apply_style(content: Tensor, *parts: Tensor) -> Outputs:
-        return {"image": whole.paint(content, dict(zip(specs, parts, strict=True)))}
+        style = dict(zip(specs, parts, strict=True))
+        return {"image": whole.paint(_held_to_shape(content), style)}
 
     endpoints = {
         "stylize": litert.Endpoint(stylize, {"content": content, "style": style}),
-        "encode_style": litert.Endpoint(whole.encode_style, {"style": style}),
+        "encode_style": litert.Endpoint(encode_style, {"style": style}),
         "apply_style": litert.Endpoint(apply_style, {"content": content, **specs}),
     }
     return litert.convert(whole.generator, endpoints)

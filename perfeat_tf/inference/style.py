@@ -86,7 +86,11 @@ def encode(runtime: Runtime, pictures: Iterable[np.ndarray], count: int) -> Styl
     for pixels in pictures:
         part = runtime("describe", pixels=pixels[None])
         part |= runtime("collect", pixels=pixels[None]) if runtime.network.drafts else {}
-        part |= {name: _picked(part[name], math.ceil(size / count)) for name, size in rows.items()}
+        for name, size in rows.items():
+            kept = math.ceil(size / count)
+            part[name] = _picked(part[name], size)[
+                :, (2 * np.arange(kept) + 1) * size // (2 * kept)
+            ]
         parts.append(((int(pixels.sum()), part["global_style"].tobytes()), part))
     if not parts:
         raise PerfeatError("a style needs at least one readable image")

@@ -22,10 +22,12 @@ def tensorflow_step(trainer: "Trainer", batch: Batch) -> Logs:
         replicas = Replicas(tf.distribute.get_replica_context())
         with tf.GradientTape(persistent=True) as tape:
             totals, logs = trainer.losses_on(batch, replicas)
-        gradients = [
-            replicas.mean(tape.gradient(total, variables, unconnected_gradients="zero"))
-            for total, variables in zip(totals, trainer.variables_by_objective(), strict=True)
-        ]
+        gradients = []
+        for total, variables in zip(totals, trainer.variables_by_objective(), strict=True):
+            found = zip(tape.gradient(total, variables), variables, strict=True)
+            gradients.append(
+                replicas.mean([tf.zeros(v.shape) if g is None else g for g, v in found])
+            )
         trainer.update(gradients, replicas.count)
         if isinstance(trainer.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy):
             return {name: value[None] for name, value in logs.items()}  # Keras reduces axis 0.

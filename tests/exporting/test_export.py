@@ -162,7 +162,7 @@ def test_a_fixed_size_needs_no_dynamic_op_and_refuses_other_sizes(generator, flo
         )
         > 50
     )
-    for other in (photo[None, :64], np.tile(photo, (1, 2, 2, 1))):
+    for other in (photo[None, :64], photo.swapaxes(0, 1)[None], np.tile(photo, (1, 2, 2, 1))):
         with pytest.raises((RuntimeError, ValueError)):
             run(content=other, style=painting[None])
 
