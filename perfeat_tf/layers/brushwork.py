@@ -28,14 +28,14 @@ TONE_SIZE, OWN_TONE_SIZE = 6, 9
 
 PEERS = 3
 VARIETY = (20.0, 400.0)  # How far noise sways the choice of peers: always, and on plain areas.
-NEGATIVE_ABOVE = 0.3  # In deviations of the noise.
+NEGATIVE_SLOPE = 5.0  # How fast negatives give way as the photo's edges increase.
 COLOUR_REACH = 1.5  # In deviations of the painting's colours.
 PEERS_HUE, PEERS_LIGHT = 0.6, 0.2  # How far broad colour moves towards the peers'.
 MARK_CLIP = 6.0  # In multiples of a patch's mean amplitude.
 EDGE_ENERGY = 120.0  # The energy of the photo's detail at which it counts as half an edge.
 MARKS_LOST_ON_EDGES = 0.6
 DRAFT_SHARE = (0.15, 0.4)  # Of the draft's own middle detail: on plain areas, and on edges.
-PHOTO_SHARE = (0.58, 0.8)  # Of the painting's middle and fine contrast, drawn by the photo's edges.
+PHOTO_SHARE = (0.64, 0.9)  # Of the painting's middle and fine contrast, drawn by the photo's edges.
 STRETCH_LIMITS, BOOST_LIMITS = (0.7, 1.2), (0.6, 1.7)  # For broad contrast, and for detail.
 
 
@@ -185,8 +185,9 @@ class Brushwork(keras.Layer):
         edge = energy / (energy + EDGE_ENERGY)
         # Unrelated textures add in energy, so their weights have unit length and not unit sum.
         weights = lead * ops.rsqrt(ops.sum(lead * lead, axis=-1, keepdims=True))
-        # Some patches are laid as negatives, so that one which is used often forms no lattice.
-        weights = weights * ops.where(noise[..., :1] > NEGATIVE_ABOVE, -1.0, 1.0)
+        # On plain areas some patches are laid as negatives, so that repeats form no lattice.
+        busy = ops.average_pool(pad(ops.average_pool(edge, CELL // 2, CELL // 2), 1, "edge"), 2, 1)
+        weights = weights * ops.where(noise[..., :1] > NEGATIVE_SLOPE * busy, -1.0, 1.0)
         laid = _laid(ops.cast(marks, "float32"), index, weights, CELL // 2)
         laid = laid * (1 - MARKS_LOST_ON_EDGES * edge)
         kept = DRAFT_SHARE[0] + (DRAFT_SHARE[1] - DRAFT_SHARE[0]) * edge

@@ -19,7 +19,11 @@ class Replicas:
 
     def whole(self, x: Tensor) -> Tensor:
         """Every replica's rows, in order. Gradients flow back to the replica that made them."""
-        return x if self.count == 1 else self.context.all_gather(x, axis=0)
+        if self.count == 1:
+            return x
+        gathered = self.context.all_gather(x, axis=0)
+        gathered.set_shape([None, *x.shape[1:]])  # Gathering forgets the static shape.
+        return gathered
 
     def share(self, x: Tensor) -> Tensor:
         """This replica's part of rows that all replicas hold, or all if they do not divide."""

@@ -116,6 +116,10 @@ class Trainer(keras.Model):
         if not self.optimizer.built:
             self.optimizer.build(self.trainable_variables)
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras restores a `.keras` file's optimizers only if this is defined beside `compile`."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+
     def _optimizer(self, n: int) -> keras.Optimizer:
         rate, momentum = self.recipe.learning_rate[n], self.recipe.momentum[n]
         if self.recipe.optimizer == "adam":

@@ -22,6 +22,7 @@ with hardware.scope("float32"):
     for weight in trainer.trainable_variables:
         scale = np.sqrt(1 / np.prod(weight.shape[:-1])) if len(weight.shape) > 1 else 0.1
         weight.assign(random.normal(0, scale, weight.shape).astype("float32"))
+    trainer.average.set_weights(trainer.generator.get_weights())
     # Unlike Adam's or Muon's, this update shows the size of the gradient.
     trainer.compile(keras.optimizers.SGD(1.0))
 before = [weight.numpy().copy() for weight in trainer.trainable_variables]
