@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from perfeat_tf import Blend, Region, Stylizer
+from experiments.benchmarks.flicker import pan
+from perfeat_tf import Blend, Region, Stylizer, images
 from perfeat_tf.inference.contact_sheet import Cell, contact_sheet
+from perfeat_tf.inference.steady import steadied
 from perfeat_tf.presets import bundled
 
 OUT = Path(__file__).parent.parent / "docs" / "images"
@@ -70,6 +72,9 @@ def main() -> None:
             ]
         ],
     )
+    frames = map(Image.fromarray, pan(np.asarray(images.load(photos["coffee"])), 25))
+    steady = steadied(enumerate(frames), lambda frame: stylizer.stylize(frame, shown[0]))
+    write("video", [[(image, f"frame {n}") for n, image in steady if n % 7 == 0]], (280, 220))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,11 @@ def _moments(code: np.ndarray) -> np.ndarray:
     return np.array([mean, squares / count], np.float32)
 
 
+def _noise(seed: int, height: int, width: int) -> np.ndarray:
+    rows, columns = (np.arange(side) % NOISE_PERIOD for side in (height, width))
+    return _noise_tile(seed)[rows][None, :, columns]
+
+
 def _extended(pixels: np.ndarray, multiple: int) -> np.ndarray:
     margins = [(0, -side % multiple) for side in pixels.shape[:2]]
     return np.pad(pixels, [*margins, (0, 0)], "symmetric") if any(np.ravel(margins)) else pixels
@@ -48,23 +53,41 @@ class Painter:
             tile = MATCH_TILE_POSITIONS * network.stride
         return tiled(partial(self.runtime, stage, **shared), maps, size, tile, HALOS[stage])
 
-    def paint(self, pixels: np.ndarray, blend: Blend, seed: int, bare: bool = False) -> np.ndarray:
-        """Repaint uint8 [H, W, 3] of any size. `bare` is the network alone, at full size."""
+    def paint(
+        self,
+        pixels: np.ndarray,
+        blend: Blend,
+        seed: int,
+        bare: bool = False,
+        coarse: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Repaint uint8 [H, W, 3] of any size.
+
+        Args:
+            bare: Run the network alone, at full size.
+            coarse: A smaller painting of the same picture, to serve as the network's draft.
+        """
         height, width = pixels.shape[:2]
         pixels = _extended(pixels, 2 * CELL)
         if bare or not self.runtime.network.drafts:
-            draft = self._draft(pixels, blend, seed)[0]
+            draft = self._draft(pixels, blend, seed)
             draft += 0.5
             return draft[0, :height, :width].astype(np.uint8)
-        draft, noise = self._draft(np.asarray(Image.fromarray(pixels).reduce(2)), blend, seed)
+        if coarse is None:
+            draft = self._draft(np.asarray(Image.fromarray(pixels).reduce(2)), blend, seed)
+        else:
+            half = Image.fromarray(coarse).resize(((width + 1) // 2, (height + 1) // 2))
+            draft = _extended(np.asarray(half), CELL)[None].astype(np.float32)
+            del half
         photo, size = {"pixels": pixels[None]}, pixels.shape[:2]
+        noise = _noise(seed, size[0] // CELL, size[1] // CELL)
         tables = {name: blend.mixed_rows(name) for name in ("swatches", "marks")}
         parts = self._run("sketch", photo | {"draft": draft, "noise": noise}, size, **tables)
-        del draft
+        del draft  # The largest pictures leave little memory to spare.
         tones = {"own_tones": _moments(parts.pop("own_tones"))[:1], "tones": blend.mean("tones")}
         return self._run("compose", photo | parts, size, **tones)["pixels"][0, :height, :width]
 
-    def _draft(self, pixels: np.ndarray, blend: Blend, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    def _draft(self, pixels: np.ndarray, blend: Blend, seed: int) -> np.ndarray:
         size = pixels.shape[:2]
         codes = self._run("encode", {"pixels": pixels[None]}, size)
         content, moments = {"content": codes["content"]}, _moments(codes["content"])
@@ -75,12 +98,10 @@ class Painter:
             part *= share
             mixed = part if mixed is None else mixed + part
         assert mixed is not None
-        rows, columns = (np.arange(side) % NOISE_PERIOD for side in mixed.shape[1:3])
-        noise = _noise_tile(seed)[rows][None, :, columns]
         shared = {
             "moments": moments,
             "detail_moments": _moments(codes["detail"]),
             "global_style": blend.mean("global_style"),
         }
-        maps = codes | {"mixed": mixed, "noise": noise}
-        return self._run("decode", maps, size, **shared)["draft"], noise
+        maps = codes | {"mixed": mixed, "noise": _noise(seed, *mixed.shape[1:3])}
+        return self._run("decode", maps, size, **shared)["draft"]

@@ -167,8 +167,8 @@ class Stylizer:
         return Blend([self.encode_style(style)], [1])
 
     def _paint(self, photo: Image.Image, blend: Blend, chosen: Controls) -> Image.Image:
-        def paint(image: Image.Image) -> np.ndarray:
-            return self.painter.paint(np.asarray(image), blend, chosen.seed, chosen.bare)
+        def paint(image: Image.Image, coarse: np.ndarray | None = None) -> np.ndarray:
+            return self.painter.paint(np.asarray(image), blend, chosen.seed, chosen.bare, coarse)
 
         natural = max(1.0, math.sqrt(photo.width * photo.height) / NATURAL_SIDE)
         tiles = self.runtime.network.tiles
@@ -179,7 +179,7 @@ class Stylizer:
             size = max(1, round(photo.width / scale)), max(1, round(photo.height / scale))
             coarse = paint(photo.resize(size, Image.Resampling.LANCZOS, None, 2.0))
             # A network that cannot be tiled leaves the finest detail to the photo.
-            fine = paint(photo) if tiles else np.asarray(photo)
+            fine = paint(photo, coarse) if tiles else np.asarray(photo)
             painted = compositing.coarse_with_fine(coarse, fine)
         return compositing.with_colours_of(photo, painted) if chosen.keep_colors else painted
 

@@ -144,3 +144,11 @@ def test_borders_look_like_the_inside(stylizer, other_style):
     light = np.asarray(painted.convert("L"), float)
     for edge in (light[:4], light[-4:], light[:, :4], light[:, -4:]):
         assert abs(edge.mean() - light.mean()) < 4 and edge.std() < 2 * light.std()
+
+
+def test_a_large_photo_seen_whole_is_painted_like_a_small_one(stylizer, style):
+    large = picture("coffee", 2048, 2048)
+    small = large.resize((1024, 1024), Image.Resampling.LANCZOS)
+    painted, wanted = stylizer.stylize(large, style), stylizer.stylize(small, style)
+    assert painted.size == large.size
+    assert gap(painted.resize(small.size), wanted) < 0.2 * gap(small, wanted)
