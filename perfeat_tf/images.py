@@ -18,7 +18,7 @@ from perfeat_tf.files import PathLike, atomic
 pillow_heif.register_heif_opener()
 
 Source = PathLike | Image.Image | np.ndarray
-MAX_PIXELS = 160_000_000
+MAX_PIXELS, MAX_SIDE = 160_000_000, 100_000
 _ENCODERS: dict[str, tuple[str, dict[str, Any]]] = {
     # Brushwork hardly compresses: higher levels take four times as long for a tenth less.
     ".png": ("PNG", {"compress_level": 1}),
@@ -65,6 +65,8 @@ def opened(source: Source) -> Iterator[Image.Image]:
 def _checked(image: Image.Image, name: str) -> Image.Image:
     if image.width * image.height > MAX_PIXELS:
         raise PerfeatError(f"{name}: {image.width}x{image.height} {_TOO_LARGE}")
+    if max(image.size) > MAX_SIDE:
+        raise PerfeatError(f"{name}: a side is over the limit of {MAX_SIDE} pixels")
     if 0 in image.size:
         raise PerfeatError(f"{name}: has no pixels")
     return image

@@ -107,6 +107,8 @@ def test_unreadable_files_are_named(tmp_path, photo):
     for name, cause in (causes | {"huge": "160 megapixels"}).items():
         with pytest.raises(PerfeatError, match=rf"{name}\.jpg: .*{cause}"):
             images.load(tmp_path / f"{name}.jpg")
+    with pytest.raises(PerfeatError, match="a side is over"):
+        images.load(np.zeros((1, 100_001), np.uint8))
     with pytest.raises(PerfeatError, match="uint8"):
         images.load(photo / 255)
 

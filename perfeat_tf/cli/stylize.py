@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("content", metavar="CONTENT", help="an image, video, folder, or bundled photo's name")
     add("styles", nargs="+", metavar="STYLE", help="images, folders, .style files, bundled names")
-    add("--out", "-o", required=True, type=Path, help="a file; for a folder or --each, a folder")
+    add("--out", "-o", required=True, help="a file; for a folder or --each, a folder")
     add("--strength", type=float, default=1.0, metavar="0..1", help="0 is the photo itself")
     add("--brush", type=float, default=1.0, metavar="SIZE", help="2 doubles the strokes")
     add("--keep-colors", "--keep-colours", action="store_true", help="keep the photo's colours")
@@ -58,14 +58,14 @@ def _look(stylizer: Stylizer, styles: list[Path], arguments: argparse.Namespace)
 def run(arguments: argparse.Namespace) -> int:
     controls = {name: getattr(arguments, name) for name in Controls.__dataclass_fields__}
     Controls(**controls)
-    content, out = find_picture(arguments.content, "photos"), arguments.out
+    content, out = find_picture(arguments.content, "photos"), Path(arguments.out)
     styles = [find_picture(name, "styles") for name in arguments.styles]
     inputs = [
         content,
         *arguments.mask,
         *(x for style in styles for x in files_under(style) or [style]),
     ]
-    if arguments.each or content.is_dir() or out.is_dir():
+    if arguments.each or content.is_dir() or out.is_dir() or arguments.out.endswith("/"):
         return _run_many(arguments, content, styles, inputs, controls)
     if arguments.sheet:
         raise PerfeatError("--sheet needs a folder as CONTENT, or --each")

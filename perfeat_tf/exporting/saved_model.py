@@ -12,7 +12,7 @@ from perfeat_tf.exporting.litert import Endpoint, Spec, write_saved_model
 from perfeat_tf.exporting.stages import Outputs, levels, rounded
 from perfeat_tf.exporting.whole import Whole
 
-# An image is painted whole, so these bound a request's memory at about 4 GB.
+# An image is painted whole, so these bound a request's memory.
 MAX_PIXELS = {"fast": 4096 * 4096, "paper": 1280 * 1024}
 MAX_STYLE_PIXELS = 4096 * 4096
 _IMAGES: Spec = ("uint8", (None, None, None, 3))
@@ -38,7 +38,9 @@ def _each(
 
 
 def _area(images: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_prod(tf.cast(tf.shape(images)[-3:-1], tf.float32))
+    """A sliver costs as much as the thinnest picture that it is extended to."""
+    sides = tf.shape(images)[-3:-1]
+    return tf.reduce_prod(tf.cast(tf.sign(sides) * tf.maximum(sides, 48), tf.float32))
 
 
 class _Signatures:

@@ -12,7 +12,7 @@ from perfeat_tf.config import Network
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.files import PathLike
 from perfeat_tf.models.generator import Generator
-from perfeat_tf.presets import find_model
+from perfeat_tf.presets import MODEL_FILE, find_model
 
 Parts = Mapping[str, keras.Layer]
 
@@ -56,6 +56,8 @@ def load_generator(model: PathLike = "fast") -> Generator:
     if path.suffix == ".keras":
         return _from_keras_file(path)
     header, arrays = archive.read(path, "model")
+    if "network" not in header:
+        raise PerfeatError(f"{path}: holds no generator; give the {MODEL_FILE} beside it")
     generator = Generator(Network(**header["network"]))
     assign(named_variables(generator.parts), arrays, path)
     return generator

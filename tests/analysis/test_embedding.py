@@ -9,6 +9,7 @@ from perfeat_tf.analysis.embedding import embed, project, separation
 from perfeat_tf.analysis.embedding_plot import RED, painter_colour, plot_embedding
 from perfeat_tf.analysis.explanation import explain
 from perfeat_tf.collection import find_collection
+from perfeat_tf.images import square
 from tests.helpers import gap, perfeat, picture
 
 
@@ -29,8 +30,6 @@ def test_few_points_are_projected_repeatably(count):
 
 def test_codes_are_the_encoders_and_photos_are_red(data, stylizer, generator):
     embedding = embed(find_collection(data), stylizer, size=64)
-    from perfeat_tf.images import square
-
     wanted = generator.encoder(square(embedding.paths[7], 64)[None] / 127.5 - 1).global_style[0]
     assert np.linalg.norm(embedding.codes[7] - wanted) < 0.05 * np.linalg.norm(wanted)
     photos = plot_embedding(embedding).axes[0].collections[0]
