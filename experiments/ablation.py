@@ -64,7 +64,10 @@ def main() -> None:
         axes.set_title(name)
         pairs = [(photos[0], x) for x in paintings[:4]] + [(x, paintings[0]) for x in photos[:4]]
         rows.append([(np.asarray(stylizer.stylize(*pair, bare=True)), name) for pair in pairs])
-        results[name] = embedding.separation() | sensitivity(stylizer, photos, paintings, bare=True)
+        distinct = {"distinct_codes": len(np.unique(embedding.codes, axis=0))}
+        results[name] = (
+            distinct | embedding.separation() | sensitivity(stylizer, photos, paintings, bare=True)
+        )
     images.save(contact_sheet(rows, (max(128, size),) * 2), given.out / "figure9.jpg")
     save_figure(figure, given.out / "figure10.png")
     (given.out / "results.json").write_text(json.dumps(results, indent=2))

@@ -63,6 +63,8 @@ def _text_cell(text: str) -> str:
 
 def separation(codes: np.ndarray, labels: np.ndarray) -> dict[str, float]:
     """Leave-one-out nearest-neighbour accuracy, what guessing would score, and the silhouette."""
+    order = np.random.default_rng(0).permutation(len(codes))  # Or ties would go to the first class.
+    codes, labels = codes[order], labels[order]
     nearest = NearestNeighbors(n_neighbors=1).fit(codes).kneighbors(return_distance=False)[:, 0]
     counts = np.unique(labels, return_counts=True)[1]
     sample = SILHOUETTE_SAMPLE if len(codes) > SILHOUETTE_SAMPLE else None
@@ -74,14 +76,14 @@ def separation(codes: np.ndarray, labels: np.ndarray) -> dict[str, float]:
 
 
 def project(codes: np.ndarray, seed: int = 0) -> np.ndarray:
-    """t-SNE. Up to three points need none: their principal axes keep their distances exactly."""
-    centred = codes - codes.mean(axis=0)
-    if len(codes) <= 3 or not centred.any():
-        left, lengths, _ = np.linalg.svd(centred, full_matrices=False)
-        return np.pad(left * lengths, [(0, 0), (0, 1)])[:, :2]
-    perplexity = min(30.0, (len(codes) - 1) / 3)
+    """t-SNE. Equal codes share a point, as t-SNE would cluster them by their place in the list."""
+    distinct, places = np.unique(codes, axis=0, return_inverse=True)
+    if len(distinct) <= 3:  # Their principal axes keep their distances exactly.
+        left, lengths, _ = np.linalg.svd(distinct - distinct.mean(axis=0), full_matrices=False)
+        return np.pad(left * lengths, [(0, 0), (0, 1)])[places, :2]
+    perplexity = min(30.0, (len(distinct) - 1) / 3)
     tsne = TSNE(perplexity=perplexity, max_iter=500, angle=0.7, random_state=seed, n_jobs=-1)
-    return tsne.fit_transform(codes)
+    return tsne.fit_transform(distinct)[places]
 
 
 def embed(

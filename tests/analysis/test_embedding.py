@@ -28,6 +28,11 @@ def test_few_points_are_projected_repeatably(count):
         np.testing.assert_allclose(pdist(points), pdist(codes))
 
 
+def test_equal_codes_form_no_false_cluster():
+    codes = np.random.default_rng(0).normal(size=(200, 4)) * (np.arange(200) % 10 == 0)[:, None]
+    assert len(np.unique(project(codes), axis=0)) == 21
+
+
 def test_codes_are_the_encoders_and_photos_are_red(data, stylizer, generator):
     embedding = embed(find_collection(data), stylizer, size=64)
     wanted = generator.encoder(square(embedding.paths[7], 64)[None] / 127.5 - 1).global_style[0]
