@@ -67,3 +67,9 @@ def data(tmp_path_factory):
         for n, name in enumerate(names):
             picture(name, 80 + 4 * n, 72).save(root / folder / f"{n}.png")
     return root
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slowest files first, so that neither worker finishes long after the other."""
+    slowest = ["test_distribution.py", "test_export.py", "test_run.py"]
+    items.sort(key=lambda item: item.path.name not in slowest)
