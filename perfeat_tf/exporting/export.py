@@ -19,6 +19,7 @@ from perfeat_tf.exporting.whole import Whole
 from perfeat_tf.files import STAGING_PREFIX, PathLike, files_under
 from perfeat_tf.inference.keras_runtime import KerasRuntime
 from perfeat_tf.inference.stylizer import Stylizer
+from perfeat_tf.models import Generator
 from perfeat_tf.models.storage import load_generator
 from perfeat_tf.presets import bundled
 from perfeat_tf.processor import core_count
@@ -27,6 +28,7 @@ from perfeat_tf.processor import core_count
 LEAST_PSNR = {"saved_model": 40.0, "perfeat.tflite": 40.0, "perfeat_int8.tflite": 27.0}
 MAX_FIXED_SIDE = 4096
 Paint = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Case = tuple[np.ndarray, np.ndarray, np.ndarray]  # Content, style, and what Keras paints.
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,11 @@ def export(
             (staging / "perfeat_int8.tflite").write_bytes(
                 litert.quantize(blob, generator.network.architecture)
             )
-            reference = Stylizer(KerasRuntime(generator))
+            cases = _cases(generator, size)
             targets = {name: out / name for name in LEAST_PSNR} | {
                 "saved_model": _next_version(out)
             }
-            report = [
-                _check(staging / name, path, reference, size) for name, path in targets.items()
-            ]
+            report = [_check(staging / name, path, cases) for name, path in targets.items()]
             targets["saved_model"].parent.mkdir(exist_ok=True)
             for name, path in targets.items():
                 os.replace(staging / name, path)
@@ -115,12 +115,19 @@ def _pairs(size: tuple[int, int] | None) -> list[tuple[np.ndarray, np.ndarray]]:
     ]
 
 
-def _check(path: Path, target: Path, reference: Stylizer, size: tuple[int, int] | None) -> Artifact:
+def _cases(generator: Generator, size: tuple[int, int] | None) -> list[Case]:
+    reference = Stylizer(KerasRuntime(generator))
+    # The command's larger brush for pictures past 1024 px is not part of the artifacts.
+    return [
+        (content, style, reference.painter.paint(content, reference.blend_of(style), seed=0))
+        for content, style in _pairs(size)
+    ]
+
+
+def _check(path: Path, target: Path, cases: list[Case]) -> Artifact:
     paint, scores = open_artifact(path), []
-    for content, style in _pairs(size):
-        # The command's larger brush for pictures past 1024 px is not part of the artifacts.
+    for content, style, wanted in cases:
         made = paint(content, style)
-        wanted = reference.painter.paint(content, reference.blend_of(style), seed=0)
         scores.append(psnr(made, wanted) if made.shape == wanted.shape else 0.0)
     if not min(scores) >= LEAST_PSNR[path.name]:
         raise PerfeatError(
