@@ -13,7 +13,6 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from perfeat_tf.exporting.graph_builder import GraphBuilder, Op, Shape, shape_of
-from perfeat_tf.runtime.conversion import packed, unpacked
 
 AXES = 4
 # WebGPU starts at most 65,535 groups of threads along an axis, and past that computes nothing. With
@@ -31,15 +30,13 @@ _INDEX_TYPES: dict[int, Any] = {
 }
 
 
-def in_gpu_forms(blob: bytes) -> bytes:
-    """The same signatures, which give the same values. Every shape must be fixed.
+def rewrite_for_gpu(model: Any) -> None:
+    """Change an unpacked file in place. Its signatures keep their values. Shapes must be fixed.
 
     A very long table gets another shape, alike as one signature's output and another's input.
     """
-    model = unpacked(blob)
     for signature in model.signatureDefs:
         _Rewriter(model, model.subgraphs[signature.subgraphIndex]).rewrite(signature)
-    return packed(model)
 
 
 def _lifted(values: Any, filler: Any = 1) -> tuple[Any, ...]:

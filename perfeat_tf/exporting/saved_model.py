@@ -11,7 +11,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from perfeat_tf.exporting import encoded_images, warmup
-from perfeat_tf.exporting.constant_weights import constant_weights
+from perfeat_tf.exporting.plain_convolutions import plain_convolutions
 from perfeat_tf.exporting.request_checks import checked, control, style_sets
 from perfeat_tf.exporting.row_steps import RowSteps
 from perfeat_tf.models import StyleTransfer
@@ -42,10 +42,10 @@ _INPUTS: dict[str, Spec] = {
 
 def write(model: StyleTransfer, folder: Path) -> None:
     """Write a SavedModel with every one of `SIGNATURES`, and their warm-up requests."""
-    with constant_weights(model.generator):
+    with plain_convolutions(model.generator):
         signatures = _Signatures(model)
         endpoints = Endpoint.by_name([getattr(signatures, name) for name in SIGNATURES], _INPUTS)
-        write_saved_model(None, endpoints, str(folder))
+        write_saved_model(model.generator, endpoints, str(folder))
     warmup.write(folder, endpoints, signatures.steps.pack)
 
 

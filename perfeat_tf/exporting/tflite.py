@@ -1,9 +1,11 @@
 """The signatures of the LiteRT files that users ship."""
 
+from typing import Any
+
 import numpy as np
 from keras import ops
 
-from perfeat_tf.exporting.gpu_forms import in_gpu_forms
+from perfeat_tf.exporting.gpu_forms import rewrite_for_gpu
 from perfeat_tf.layers.base import Tensor
 from perfeat_tf.layers.resizing import to_bytes
 from perfeat_tf.models import StyleTransfer
@@ -62,16 +64,17 @@ def convert(model: StyleTransfer, size: tuple[int, int] | None = None) -> bytes:
         "encode_style": encoding,
         "apply_style": Endpoint(apply_style, {"content": content}, after=encoding),
     }
-    blob = conversion.convert(model.generator, endpoints)
-    return _with_true_runtime(in_gpu_forms(blob) if size else blob)
+    converted = conversion.convert_unpacked(model.generator, endpoints)
+    if size:
+        rewrite_for_gpu(converted)
+    _declare_true_runtime(converted)
+    return conversion.packed(converted)
 
 
-def _with_true_runtime(blob: bytes) -> bytes:
+def _declare_true_runtime(model: Any) -> None:
     """The converter declares what the ops need, and overlooks that there are several signatures."""
-    model = conversion.unpacked(blob)
     (entry,) = (x for x in model.metadata if x.name == b"min_runtime_version")
     buffer = model.buffers[entry.buffer]
     declared = bytes(buffer.data).rstrip(b"\0").decode()
     needed = max(declared, OLDEST_RUNTIME, key=lambda text: [int(n) for n in text.split(".")])
     buffer.data = np.frombuffer(needed.encode().ljust(len(buffer.data), b"\0"), np.uint8)
-    return conversion.packed(model)

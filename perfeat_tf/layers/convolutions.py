@@ -62,11 +62,15 @@ class Conv(keras.Layer):
         """The kernel that the convolution op receives."""
         return self.kernel
 
+    def convolve(self, x: Tensor, padding: str) -> Tensor:
+        """The convolution op alone, with Keras's "valid" or "same" padding."""
+        return ops.conv(x, self.applied_kernel(), self.stride, padding)
+
     def call(self, x: Tensor) -> Tensor:
         if self.padding == "same":
-            return ops.add(ops.conv(x, self.kernel, self.stride, "same"), self.bias)
+            return ops.add(self.convolve(x, "same"), self.bias)
         x = pad(x, (self.size - 1) // 2, self.padding)
-        return ops.add(ops.conv(x, self.kernel, self.stride), self.bias)
+        return ops.add(self.convolve(x, "valid"), self.bias)
 
 
 @register
@@ -104,7 +108,7 @@ class UpConv(Conv):
         return ops.concatenate(kernels, axis=-1)
 
     def call(self, x: Tensor) -> Tensor:
-        x = ops.conv(pad(x, 1, self.padding), self.applied_kernel())
+        x = self.convolve(pad(x, 1, self.padding), "valid")
         return ops.depth_to_space(ops.add(x, ops.tile(self.bias, [4])), 2)[:, 1:-1, 1:-1]
 
 

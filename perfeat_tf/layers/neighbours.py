@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 
 # How many queries meet the keys at a time: when unrolled, and in a loop, where they fit a cache.
 UNROLLED_CHUNK, LOOP_CHUNK = 4096, 512
@@ -32,7 +32,7 @@ def _in_chunks(
     # A loop's state must keep its shape, so each chunk's results push as many placeholders out.
     def step(start: Tensor, *results: Tensor) -> tuple[Tensor, ...]:
         rows = ops.minimum(start + ops.arange(LOOP_CHUNK, dtype="int32"), count - 1)
-        found = zip(results, search(ops.take(queries, rows, axis=1)), strict=True)
+        found = zip(results, search(taken(queries, rows, axis=1)), strict=True)
         joined = (ops.concatenate([old[:, LOOP_CHUNK:], new], axis=1) for old, new in found)
         return start + LOOP_CHUNK, *joined
 
@@ -90,7 +90,7 @@ def cheapest(queries: Tensor, keys: Tensor, prices: Tensor) -> Tensor:
         best, group = ops.top_k(ops.transpose(ops.max(scores, axis=2)), 1)
         count = scores.shape[1]
         rows = ops.squeeze(group, 1) * count + np.arange(count, dtype=np.int32)
-        in_group = ops.take(ops.reshape(scores, (-1, KEY_GROUP)), rows, axis=0)
+        in_group = taken(ops.reshape(scores, (-1, KEY_GROUP)), rows)
         # Its place in the group is where that score is. `ops.argmax` would add slow ops.
         is_best = ops.relu(1 - ops.ceil(best - in_group))
         within = ops.max(is_best * np.arange(KEY_GROUP, dtype="f4"), axis=1, keepdims=True)
@@ -105,4 +105,4 @@ def gather(table: Tensor, index: Tensor) -> Tensor:
     if table.shape[0] != 1:
         starts = ops.arange(examples, dtype="int32") * rows
         index = index + ops.reshape(starts, (-1,) + (1,) * (len(index.shape) - 1))
-    return ops.take(ops.reshape(table, (-1, channels)), index, axis=0)
+    return taken(ops.reshape(table, (-1, channels)), index)

@@ -2,7 +2,7 @@
 
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.resizing import evenly_spaced, smaller
 
 
@@ -13,10 +13,10 @@ def chosen_paintings(brightness: Tensor, most: Tensor) -> Tensor:
     """
     count = ops.shape(brightness)[0]
     _, order = ops.top_k(brightness, count)
-    return ops.take(order, evenly_spaced(smaller(count, most), count), axis=0)
+    return taken(order, evenly_spaced(smaller(count, most), count))
 
 
 def thinned(table: Tensor, most: Tensor) -> Tensor:
     """At most `most` different rows of [N, Q, C], from all over it. Every row that fits is kept."""
     rows = ops.shape(table)[1]
-    return ops.take(table, evenly_spaced(smaller(rows, most), rows), axis=1)
+    return taken(table, evenly_spaced(smaller(rows, most), rows), axis=1)

@@ -3,7 +3,7 @@
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.presets.network import CELL, STYLE_SIDE_LIMITS
 
 _GOLDEN_FRACTION = 0.6180339887
@@ -27,7 +27,7 @@ def mirrored_to(pixels: Tensor, height: Tensor, width: Tensor) -> Tensor:
         if isinstance(side, int) and isinstance(wanted, int) and side == wanted:
             continue
         index = ops.arange(wanted, dtype="int32") % (2 * side)
-        pixels = ops.take(pixels, ops.minimum(index, 2 * side - 1 - index), axis=axis)
+        pixels = taken(pixels, ops.minimum(index, 2 * side - 1 - index), axis=axis)
     return pixels
 
 

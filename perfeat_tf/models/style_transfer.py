@@ -10,7 +10,7 @@ from keras import ops
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io.files import PathLike
 from perfeat_tf.layers import Brushwork
-from perfeat_tf.layers.base import Tensor, register
+from perfeat_tf.layers.base import Tensor, register, taken
 from perfeat_tf.layers.brushwork.sheets import sheet_of
 from perfeat_tf.layers.pooling import chosen_paintings, thinned
 from perfeat_tf.layers.resizing import fitted_style, mirrored_to, rounded_up
@@ -88,14 +88,25 @@ class StyleTransfer(keras.Model):
 
     def encode_set(self, styles: Tensor) -> EncodedStyle:
         """Encode all images of [N, H, W, 3] as one style: named tensors [1, ...]."""
-        return self.expand_style(self.compact_style(styles))
+        pool, paintings = self._described(styles)
+        return pool | self.brushwork.encode(*paintings) if paintings else pool
 
     def compact_style(self, styles: Tensor) -> EncodedStyle:
-        """The first half of `encode_set`. Its result is about a tenth of the size, to send."""
+        """Like `encode_set`, but without the large tables, so that it can be sent."""
+        pool, paintings = self._described(styles)
+        return pool | self.brushwork.encode.compact(*paintings) if paintings else pool
+
+    def expand_style(self, compact: EncodedStyle) -> EncodedStyle:
+        """What `encode_set` returns, from what `compact_style` returns."""
+        pool = {name: compact[name] for name in Pool._fields}
+        return pool if self.brushwork is None else pool | self.brushwork.encode.expand(compact)
+
+    def _described(self, styles: Tensor) -> tuple[EncodedStyle, list[Tensor]]:
+        """The network's pool of peers, and the arguments of the brushwork's `encode`, if any."""
         styles, traits = _checked(styles, "styles"), self.generator.network.traits
         if styles.shape[0] != 1:
             brightness = _for_each(lambda n: _brightness(_example(styles, n)), styles)
-            styles = ops.take(styles, chosen_paintings(brightness, MOST_PAINTINGS), axis=0)
+            styles = taken(styles, chosen_paintings(brightness, MOST_PAINTINGS))
         count = ops.shape(styles)[0]
 
         def describe(n: Tensor) -> dict[str, Tensor]:
@@ -109,20 +120,14 @@ class StyleTransfer(keras.Model):
             return parts
 
         parts = _for_each(describe, styles)
-        style = {
+        pool = {
             "keys": ops.reshape(parts["keys"], (1, -1, parts["keys"].shape[-1])),
             "values": ops.reshape(parts["values"], (1, -1, parts["values"].shape[-1])),
             "global_style": ops.mean(parts["global_style"], axis=0, keepdims=True),
         }
-        return parts | style
-
-    def expand_style(self, compact: EncodedStyle) -> EncodedStyle:
-        """The second half of `encode_set`, which builds the brushwork's tables."""
-        style = {name: compact[name] for name in Pool._fields}
-        if self.brushwork is not None:
-            shares = ops.ones_like(compact["boxes"][:, 0])
-            style |= self.brushwork.encode(compact["sheets"], compact["boxes"], shares)
-        return style
+        if self.brushwork is None:
+            return pool, []
+        return pool, [parts["sheets"], parts["boxes"], ops.ones_like(parts["boxes"][:, 0])]
 
     def apply_style(self, content: Tensor, style: EncodedStyle, boldness: Tensor = None) -> Tensor:
         """Repaint [N, H, W, 3] in encoded styles: one for each content, or one for all.

@@ -16,6 +16,11 @@ BUFFER_ALIGNMENT = 16  # The format asks for this, so that constants can be read
 
 def convert(model: keras.Layer, endpoints: Mapping[str, Endpoint]) -> bytes:
     """A float32 file of builtin ops, with a signature for each endpoint, in their order."""
+    return packed(convert_unpacked(model, endpoints))
+
+
+def convert_unpacked(model: keras.Layer, endpoints: Mapping[str, Endpoint]) -> Any:
+    """That file as objects of the schema, which can be changed before they are `packed`."""
     with tempfile.TemporaryDirectory() as folder:
         write_saved_model(model, endpoints, folder)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, list(endpoints))
@@ -27,7 +32,7 @@ def convert(model: keras.Layer, endpoints: Mapping[str, Endpoint]) -> bytes:
             if number not in (*graph.inputs, *graph.outputs):
                 tensor.name = b""  # Fused ops have names of several hundred bytes.
     _order_signatures(converted, list(endpoints))
-    return packed(converted)
+    return converted
 
 
 def _order_signatures(model: Any, names: list[str]) -> None:

@@ -11,6 +11,7 @@ from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io import archive, images
 from perfeat_tf.io.files import PathLike
 from perfeat_tf.presets.bundle import find_embedding
+from perfeat_tf.runtime.lite_runtime import open_interpreter
 
 
 def file_digests(paths: Iterable[Path]) -> np.ndarray:
@@ -33,11 +34,8 @@ class Embedder:
     """
 
     def __init__(self, graph: bytes, side: int, seen: np.ndarray) -> None:
-        # Imported here so that a machine which only trains, on JAX, needs no LiteRT.
-        from ai_edge_litert.interpreter import Interpreter
-
         self.side, self._seen = side, seen
-        self._run = Interpreter(model_content=graph).get_signature_runner()
+        self._run = open_interpreter(graph, threads=1).get_signature_runner()
         self._lock = threading.Lock()
 
     @classmethod

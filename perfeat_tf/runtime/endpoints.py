@@ -60,13 +60,10 @@ class Endpoint:
         return tf.function(by_position, self.specs, autograph=False, jit_compile=jit_compile)
 
 
-def write_saved_model(
-    model: keras.Layer | None, endpoints: Mapping[str, Endpoint], folder: str
-) -> None:
-    """`model` owns the variables that the endpoints read, if they read any."""
+def write_saved_model(model: keras.Layer, endpoints: Mapping[str, Endpoint], folder: str) -> None:
+    """`model` owns the variables that the endpoints read."""
     exported = keras.export.ExportArchive()
-    if model is not None:
-        exported.track(model)
+    exported.track(model)
     for name, endpoint in endpoints.items():
         exported.add_endpoint(name, endpoint.traced(), endpoint.specs)
     exported.write_out(folder, verbose=False)

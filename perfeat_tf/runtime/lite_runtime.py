@@ -16,18 +16,19 @@ from perfeat_tf.runtime.processor import core_count
 _NOT_KEPT = ("fit", "tables_")
 
 
-def _interpreter(blob: bytes) -> Any:
+def open_interpreter(blob: bytes, threads: int | None = None) -> Any:
+    """LiteRT's interpreter for a file. By default it has a thread for each core."""
     # Imported here so that a machine which only trains, on JAX, needs no LiteRT.
     from ai_edge_litert.interpreter import Interpreter
 
-    return Interpreter(model_content=blob, num_threads=core_count())
+    return Interpreter(model_content=blob, num_threads=threads or core_count())
 
 
 class _SingleStage:
     """Like a signature runner, but a read-only input that is given again is not copied again."""
 
     def __init__(self, blob: bytes) -> None:
-        self.interpreter = _interpreter(blob)
+        self.interpreter = open_interpreter(blob)
         runner = self.interpreter.get_signature_runner()
         self.inputs = {name: x["index"] for name, x in runner.get_input_details().items()}
         self.outputs = {name: x["index"] for name, x in runner.get_output_details().items()}
@@ -73,7 +74,7 @@ class LiteRuntime:
     def _opened(self, stage: str) -> dict[str, Any]:
         if stage in self._weightless:
             return {stage: _SingleStage(zlib.decompress(self._weightless[stage].tobytes()))}
-        network = _interpreter(self._graph.blob)
+        network = open_interpreter(self._graph.blob)
         return {name: network.get_signature_runner(name) for name in network.get_signature_list()}
 
     def release_memory(self) -> None:

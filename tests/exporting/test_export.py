@@ -5,6 +5,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from export import litert_client
 from perfeat_tf import PerfeatError
@@ -49,6 +50,13 @@ def test_files_and_report(exported):
     assert names == ["perfeat.tflite", "perfeat_int8.tflite", "saved_model"]
     assert served.path == out / "saved_model/10"
     assert min(served.psnr, full.psnr) > 20 and small.megabytes < full.megabytes / 2
+
+
+def test_the_served_graph_holds_no_weights_for_its_loader_to_copy(exported, generator):
+    graph = SavedModel.FromString((exported[0].path / "saved_model.pb").read_bytes())
+    functions = graph.meta_graphs[0].graph_def.library.function
+    constants = [node for f in functions for node in f.node_def if node.op == "Const"]
+    assert sum(node.attr["value"].ByteSize() for node in constants) < generator.count_params()
 
 
 def test_stylize_is_the_default_and_signatures_suit_browsers(blob):

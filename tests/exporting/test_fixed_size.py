@@ -9,6 +9,7 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -17,8 +18,7 @@ from PIL import Image
 
 from export import litert_client
 from perfeat_tf.exporting import tflite
-from perfeat_tf.exporting.constant_weights import constant_weights
-from perfeat_tf.exporting.gpu_forms import in_gpu_forms
+from perfeat_tf.exporting.gpu_forms import rewrite_for_gpu
 from perfeat_tf.models import StyleTransfer
 from perfeat_tf.runtime import conversion
 from perfeat_tf.runtime.endpoints import Endpoint
@@ -92,7 +92,8 @@ def test_rounding_every_tensor_to_float16_changes_only_strokes(stylize_alone, si
 def test_the_best_brushwork_fits_float16_too(generator):
     """Its file takes long to convert, so this reads the tensors of the Keras model."""
     graph, model = tf.Graph(), StyleTransfer(generator, "best")
-    with constant_weights(generator), graph.as_default():
+    weights = [(weight, weight.numpy()) for weight in generator.weights]
+    with graph.as_default(), keras.StatelessScope(weights):
         shapes = (1, 64, 64, 3), (1, 128, 128, 3)
         inputs = [tf.compat.v1.placeholder(tf.uint8, shape) for shape in shapes]
         model(tuple(inputs))
@@ -143,7 +144,9 @@ def test_the_gpu_delegate_reads_a_table_as_long_as_the_best_brushworks(on_gpu, g
         return {"image": tf.gather(tf.reshape(sheets, (1, -1, 32)), index, axis=1)}
 
     specs = {"sheets": ("uint8", sheets.shape), "index": ("int32", index.shape)}
-    blob = in_gpu_forms(conversion.convert(generator, {"look_up": Endpoint(look_up, specs)}))
+    model = conversion.convert_unpacked(generator, {"look_up": Endpoint(look_up, specs)})
+    rewrite_for_gpu(model)
+    blob = conversion.packed(model)
     made = on_gpu(blob, sheets=sheets, index=index)
     np.testing.assert_array_equal(made[0], sheets.reshape(-1, 32)[index])
 

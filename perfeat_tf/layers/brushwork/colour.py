@@ -3,7 +3,7 @@
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.brushwork.filters import TO_YCC, mixed
 from perfeat_tf.layers.brushwork.matrices import (
     IDENTITY,
@@ -34,11 +34,24 @@ def evened(light: Tensor, like: Tensor = None) -> tuple[Tensor, Tensor]:
     share_below = ops.mean(ops.clip((KNOTS - sample) / KNOT_WIDTH + 0.5, 0, 1), axis=(0, 1, 2))
     change = EVENING * (share_below - KNOTS)
     rise = change[1:] - change[:-1]
-    segments = len(KNOTS) - 1
-    passed = light * segments - KNOTS[:-1] * segments  # Of each segment between two knots.
-    moved = change[0] + ops.sum(ops.clip(passed, 0, 1) * rise, axis=-1, keepdims=True)
-    nearness = ops.relu(1 - ops.abs(passed - 0.5))
-    return moved, 1 + ops.sum(nearness * (rise * segments), axis=-1, keepdims=True)
+    # A segment's slope holds at its middle, and falls to half of that at the curve's two ends.
+    around = ops.pad(rise, [(1, 1)])
+    slopes = 1 + len(KNOTS[1:]) * _with_midpoints(around)[1:-1]
+    return _interpolated(change, light), _interpolated(slopes, light)
+
+
+def _with_midpoints(values: Tensor) -> Tensor:
+    pairs = ops.stack([values[:-1], (values[:-1] + values[1:]) / 2], axis=1)
+    return ops.concatenate([ops.reshape(pairs, (-1,)), values[-1:]])
+
+
+def _interpolated(values: Tensor, light: Tensor) -> Tensor:
+    """The curve through `values`, which are evenly spaced from a luma of 0 to one of 1."""
+    segments = values.shape[0] - 1
+    place = light * segments
+    start = ops.floor(ops.clip(place, 0, segments - 1))
+    index = ops.cast(start, "int32")
+    return taken(values, index) + (place - start) * taken(values[1:] - values[:-1], index)
 
 
 def colour_moments(picture: Tensor, weights: Tensor = None) -> tuple[Tensor, Tensor]:
@@ -48,8 +61,8 @@ def colour_moments(picture: Tensor, weights: Tensor = None) -> tuple[Tensor, Ten
         return ops.mean(x if weights is None else x * weights, (0, 1, 2))
 
     mean = average(mixed(picture, TO_YCC.T))
-    rows = mixed(picture, TO_YCC.T.repeat(3, axis=1)) - ops.take(mean, np.arange(9) // 3)
-    columns = mixed(picture, np.tile(TO_YCC.T, 3)) - ops.take(mean, np.arange(9) % 3)
+    rows = mixed(picture, TO_YCC.T.repeat(3, axis=1)) - taken(mean, np.arange(9) // 3)
+    columns = mixed(picture, np.tile(TO_YCC.T, 3)) - taken(mean, np.arange(9) % 3)
     return mean, ops.reshape(average(rows * columns), (3, 3))
 
 

@@ -15,6 +15,7 @@ from perfeat_tf.layers.convolutions import pad
 
 TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], "f4")
 LUMA = TO_YCC[0]
+DOUBLING_TAPS = np.array([[1, 3, 0, 0], [0, 3, 1, 0], [0, 1, 3, 0], [0, 0, 3, 1]]) / 4
 LEAST_CONTRAST = 1e-4  # A fortieth of a level. Dividing by less could overflow float16.
 
 
@@ -42,11 +43,14 @@ def grey(x: Tensor) -> Tensor:
 
 
 def strided(x: Tensor, kernel: np.ndarray, stride: int) -> Tensor:
-    """A valid convolution, on blocks. The stride must divide the sides of `x` and of the kernel."""
-    blocks, outputs = len(kernel) // stride, kernel.shape[-1]
-    kernel = kernel.reshape(blocks, stride, blocks, stride, -1, outputs).swapaxes(1, 2)
-    kernel = kernel.reshape(blocks, blocks, -1, outputs).astype(np.float32)
-    return ops.conv(ops.space_to_depth(x, stride), kernel)
+    """A valid convolution. The stride must divide the sides of `x` and of the kernel.
+
+    Each run of `stride` pixels in a row is read as channels, which moves no memory.
+    """
+    examples, height, width, channels = ops.shape(x)
+    runs = ops.reshape(x, (examples, height, width // stride, stride * channels))
+    kernel = kernel.reshape(len(kernel), -1, stride * channels, kernel.shape[-1])
+    return ops.conv(runs, kernel.astype(np.float32), strides=(stride, 1))
 
 
 def _by_phase(x: Tensor, taps: np.ndarray, stride: int, mix: np.ndarray | None = None) -> Tensor:
@@ -69,8 +73,14 @@ def halved(x: Tensor) -> Tensor:
 
 def doubled(x: Tensor) -> Tensor:
     """Bilinear doubling. The sides must be even."""
-    taps = np.array([[1, 3, 0, 0], [0, 3, 1, 0], [0, 1, 3, 0], [0, 0, 3, 1]]) / 4
-    return ops.depth_to_space(_by_phase(pad(x, 1, "edge"), taps, stride=2), 4)
+    return ops.depth_to_space(_by_phase(pad(x, 1, "edge"), DOUBLING_TAPS, stride=2), 4)
+
+
+def folded_double(x: Tensor) -> Tensor:
+    """`doubled(x)`, folded."""
+    taps, same = DOUBLING_TAPS.reshape(2, 2, 4), np.eye(x.shape[-1])
+    kernel = np.einsum("aiy,bjx,cd->yxcabijd", taps, taps, same)
+    return unfolded(strided(pad(x, 1, "edge"), kernel.reshape(*kernel.shape[:3], -1), 2))
 
 
 def blurred(x: Tensor, radius: int = 3, block: int = 4) -> Tensor:
@@ -94,7 +104,7 @@ def detail(light: Tensor) -> Tensor:
 
 def fine_band(picture: Tensor, half_light: Tensor) -> Tensor:
     """The folded luma that halving loses, given the luma of the halved picture."""
-    return folded_luma(picture) - ops.space_to_depth(doubled(half_light), 2)
+    return folded_luma(picture) - folded_double(half_light)
 
 
 def block_mean(folded: Tensor) -> Tensor:

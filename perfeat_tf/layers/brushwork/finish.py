@@ -59,7 +59,7 @@ class Finish(Step):
             changes.append(ops.power(boost, 0.8) * band - marks[n])
 
         luma_pull, chroma_pull = (above_zero(share - 0.2 * daring) for share in quality.pull)
-        astray = filters.blurred(guides.pictures[1] - half)
+        astray = filters.blurred(guides.pictures[1] - half, block=2)
         light_astray = filters.luma(astray)
         light_change = changes[1] + luma_pull * light_astray
         shapes = quality.shapes * (1 - 0.6 * daring) * near
@@ -70,7 +70,7 @@ class Finish(Step):
         change = chroma_pull * astray + filters.grey(light_change - chroma_pull * light_astray)
         if quality.graded:
             change = grade.graded(half + change) - half
-        return picture + filters.doubled(change) + filters.grey(filters.unfolded(changes[0]))
+        return picture + filters.unfolded(filters.folded_double(change) + filters.grey(changes[0]))
 
 
 def _shapes_astray(light: Tensor, photo: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.presets.qualities import ORIGIN_SPACING, Pass
 
 
@@ -21,7 +21,7 @@ def followed(sources: Tensor, origins: Tensor, pitch: Tensor, step: Pass) -> Ten
     rows, columns = ops.shape(sources)
     row, down, in_rows = _nearest_node(places[..., 1], step.stride, rows)
     column, across, in_columns = _nearest_node(places[..., 0], step.stride, columns)
-    nearest = ops.take(ops.reshape(sources, (-1,)), row * columns + column)
+    nearest = taken(ops.reshape(sources, (-1,)), row * columns + column)
     continued = ops.maximum(nearest + down * pitch + across, 0)
     return ops.where(in_rows & in_columns, continued, 0)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.brushwork.step import Step
 from perfeat_tf.presets.qualities import PATCH
 
@@ -58,7 +58,7 @@ class Lay(Step):
             index = ops.expand_dims(sources[nodes[down], nodes[across]], -1) + offsets
             weights = np.einsum("ay,bx,c->abyxc", window[down], window[across], np.ones(3) / 255)
             weights = weights.reshape(stride * stride, -1).astype(np.float32)
-            part = ops.cast(ops.take(paint, index, axis=1), "float32") * weights
+            part = ops.cast(taken(paint, index, axis=1), "float32") * weights
             total = part if total is None else total + part
         cells = ops.reshape(total, (*ops.shape(total)[:3], weights.size))
         picture = ops.depth_to_space(cells, stride)

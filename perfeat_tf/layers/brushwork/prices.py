@@ -4,7 +4,7 @@ import math
 
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.resizing import evenly_spaced
 
 TEMPERATURE = 0.04
@@ -18,7 +18,7 @@ def key_prices(queries: Tensor, keys: Tensor, balance: Tensor, samples: int) -> 
 
     A `balance` of 0 makes every key free, and 1 makes all keys equally wanted.
     """
-    queries = ops.take(queries, evenly_spaced(samples, ops.shape(queries)[0]), axis=0)
+    queries = taken(queries, evenly_spaced(samples, ops.shape(queries)[0]))
     halves = ops.sum(keys * keys, axis=1, keepdims=True) / 2
     # Up to a term that one query's keys share, this is minus the distance over the temperature.
     liking = ops.matmul(

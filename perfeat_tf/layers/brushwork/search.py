@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.brushwork.descriptors import described
 from perfeat_tf.layers.brushwork.prices import key_prices
 from perfeat_tf.layers.brushwork.step import Step, Tables
@@ -45,7 +45,7 @@ def carried(sources: Tensor, pitch: Tensor, zoom: int, apart: int, stride: int) 
         place = ops.arange(0, end, stride, dtype="int32")
         nearest = (place + (apart - 1) // 2) // apart
         offset = ops.expand_dims((place - apart * nearest) * unit, 1 - axis)
-        sources = ops.take(sources, nearest, axis=axis) + offset
+        sources = taken(sources, nearest, axis=axis) + offset
     return sources
 
 
@@ -60,7 +60,7 @@ class Search(Step):
 
     Call arguments:
         picture: [1, H, W, 3], at the pass's octave.
-        tables: That octave's `search_tables`.
+        tables: That octave's `key_tables`, and its `key_of_sources` as `key_of`.
         pitch: The side of that octave's sheets.
         jitter: Standard normal noise, [JITTER_ROWS, 32].
         balance: See `key_prices`. None makes every key free.
@@ -93,8 +93,8 @@ class Search(Step):
         if jitter is not None:
             numbers = ops.arange(ops.shape(rows)[0], dtype="int32") % JITTER_ROWS
             noise = jitter * (self.quality.jitter / DESCRIPTOR_SIZE**0.5)
-            rows = rows + ops.take(noise, numbers, axis=0)
-        sources = ops.take(ops.squeeze(tables["sources"], 0), cheapest(rows, keys, prices))
+            rows = rows + taken(noise, numbers)
+        sources = taken(ops.squeeze(tables["sources"], 0), cheapest(rows, keys, prices))
         sources = ops.reshape(sources, ops.shape(queries)[1:3])
         if inherited is None and earlier is None and not self.step.jumps:
             return sources
@@ -103,9 +103,9 @@ class Search(Step):
         distance_scale = DESCRIPTOR_SIZE * ops.square(tables["scale"])  # A sum overflows float16.
 
         def cost_of(candidates: Tensor, discount: float, bonus: float) -> Tensor:
-            patches = ops.cast(ops.take(tables["patches"], candidates, axis=1), "float32")
+            patches = ops.cast(taken(tables["patches"], candidates, axis=1), "float32")
             distance = ops.mean(ops.square(patches - queries), axis=-1) * distance_scale
-            price = ops.take(prices, ops.take(tables["key_of"], candidates, axis=1))
+            price = taken(prices, taken(tables["key_of"], candidates, axis=1))
             return ops.squeeze(distance * (1 - discount) + (price - bonus), 0)
 
         def offer(candidates: Tensor, sources: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:

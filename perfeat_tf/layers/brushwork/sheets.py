@@ -3,7 +3,7 @@
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.brushwork.filters import luma
 from perfeat_tf.layers.resizing import mirrored_to, rounded_up
 from perfeat_tf.presets.qualities import SIDE_MULTIPLE
@@ -56,9 +56,9 @@ def with_views(sheets: Tensor, boxes: Tensor, shares: Tensor, views: int) -> lis
         return [sheets, boxes, shares / ops.sum(shares)]
     count, side = ops.shape(sheets)[0], ops.cast(ops.shape(sheets)[1], "float32")
     sheets = ops.concatenate([sheets, ops.transpose(sheets, (0, 2, 1, 3))])
-    boxes = ops.concatenate([boxes, ops.take(boxes, [1, 0, 3, 2], axis=1)])
+    boxes = ops.concatenate([boxes, taken(boxes, [1, 0, 3, 2], axis=1)])
     flipped = np.array([0, 1, 0, 1], np.float32)
-    mirrored_boxes = side * flipped + ops.take(boxes, [0, 3, 2, 1], axis=1) * (1 - 2 * flipped)
+    mirrored_boxes = side * flipped + taken(boxes, [0, 3, 2, 1], axis=1) * (1 - 2 * flipped)
     kept = (views + count - 1) // count * count
     shares = ops.concatenate([shares] * 4)[:kept]
     return [

@@ -6,7 +6,7 @@ A source is the centre of a patch, as one index into an octave's sheets laid end
 import numpy as np
 from keras import ops
 
-from perfeat_tf.layers.base import Tensor
+from perfeat_tf.layers.base import Tensor, taken
 from perfeat_tf.layers.brushwork.descriptors import LEVELS, described_in_bytes
 from perfeat_tf.layers.brushwork.sheets import inside
 from perfeat_tf.layers.brushwork.step import Tables
@@ -24,54 +24,66 @@ def key_sources(boxes: Tensor, shares: Tensor, side: Tensor, count: int) -> Tens
     numbers = np.arange(count)[:, None] + 0.5
     past = ops.cumsum(shares)[None] < (numbers / count).astype(np.float32)
     sheet = ops.sum(ops.cast(past, "int32"), axis=1)
-    box = ops.take(boxes, sheet, axis=0)
+    box = taken(boxes, sheet)
     fractions = (numbers * _EVEN_STEPS % 1 * 0.999).astype(np.float32)
     place = ops.cast(box[:, :2] + fractions * (box[:, 2:] - box[:, :2]), "int32")
     return (sheet * side + place[:, 0]) * side + place[:, 1]
 
 
-def search_tables(sheets: Tensor, boxes: Tensor, shares: Tensor, keys: int, step: int) -> Tables:
-    """One octave's tables, each with a first axis of 1.
+def key_tables(sheets: Tensor, boxes: Tensor, shares: Tensor, keys: int) -> Tables:
+    """One octave's descriptors, each with a first axis of 1.
 
     Args:
         sheets: [N, S, S, 3], at this octave.
         boxes: [N, 4], in its pixels.
         shares: [N], which sum to 1.
         keys: How many patches become keys.
-        step: Squares of this side share their nearest key.
 
     Returns:
         sources, keys: The keys' places and descriptors. Descriptors have a total variance of 1.
         centre, scale: What brings a raw descriptor to that form.
         patches: Every source's raw descriptor, in bytes.
-        key_of: Every source's nearest key, whose price it pays; `keys` if it may not be used.
     """
-    side = ops.shape(sheets)[1]
-    boxes = ops.floor(boxes) + np.array([1, 1, -1, -1], np.float32) * (PATCH // 2)
-    sources = key_sources(boxes, shares, side, keys)
+    sources = key_sources(_centres(boxes), shares, ops.shape(sheets)[1], keys)
     patches = described_in_bytes(sheets)
-    chosen = ops.cast(ops.take(patches, sources, axis=0), "float32")
+    chosen = ops.cast(taken(patches, sources), "float32")
     centre = ops.mean(chosen, axis=0)
     chosen = chosen - centre
     scale = ops.rsqrt(ops.maximum(ops.sum(ops.mean(chosen * chosen, axis=0)), LEAST_VARIANCE))
-
-    places = ops.arange(step // 2, side, step, dtype="int32")
-    tops = ops.reshape(ops.arange(ops.shape(sheets)[0], dtype="int32"), (-1, 1, 1)) * side
-    grid = (tops + ops.expand_dims(places, 1)) * side + places
-    sampled = ops.cast(ops.take(patches, ops.reshape(grid, (-1,)), axis=0), "float32")
-    key_of = cheapest((sampled - centre) * scale, chosen * scale, np.zeros(keys, np.float32))
-    key_of = ops.reshape(key_of, ops.shape(grid))
-    square = ops.arange(side, dtype="int32") // step
-    key_of = ops.take(ops.take(key_of, square, axis=2), square, axis=1)
-    allowed = ops.cast(ops.squeeze(inside(boxes, side), -1), "int32")
     return {
         "sources": sources[None],
         "keys": (chosen * scale)[None],
         "centre": centre[None],
         "scale": ops.reshape(scale, (1,)),
         "patches": ops.reshape(patches, (1, -1, DESCRIPTOR_SIZE)),
-        "key_of": ops.reshape(keys + allowed * (key_of - keys), (1, -1)),
     }
+
+
+def key_grid(tables: Tables, sheets: Tensor, step: int) -> Tensor:
+    """The nearest of the `key_tables`' keys to each square of side `step`: [N, S/step, S/step]."""
+    count, side = ops.shape(sheets)[:2]
+    places = ops.arange(step // 2, side, step, dtype="int32")
+    tops = ops.reshape(ops.arange(count, dtype="int32"), (-1, 1, 1)) * side
+    grid = (tops + ops.expand_dims(places, 1)) * side + places
+    sampled = taken(tables["patches"], ops.reshape(grid, (-1,)), axis=1)
+    queries = (ops.cast(ops.squeeze(sampled, 0), "float32") - tables["centre"]) * tables["scale"]
+    keys = ops.squeeze(tables["keys"], 0)
+    nearest = cheapest(queries, keys, np.zeros(keys.shape[0], np.float32))
+    return ops.reshape(nearest, ops.shape(grid))
+
+
+def key_of_sources(grid: Tensor, boxes: Tensor, keys: int, step: int) -> Tensor:
+    """Every source's key in a `key_grid`, whose price it pays; `keys` if it may not be used."""
+    side = ops.shape(grid)[1] * step
+    square = ops.arange(side, dtype="int32") // step
+    key_of = taken(taken(grid, square, axis=2), square, axis=1)
+    allowed = ops.cast(ops.squeeze(inside(_centres(boxes), side), -1), "int32")
+    return ops.reshape(keys + allowed * (key_of - keys), (1, -1))
+
+
+def _centres(boxes: Tensor) -> Tensor:
+    """Where the centre of a patch may be, if all of it is to lie inside a box."""
+    return ops.floor(boxes) + np.array([1, 1, -1, -1], np.float32) * (PATCH // 2)
 
 
 def paint_table(sheets: Tensor, zoom: int) -> Tensor:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from perfeat_tf.layers.brushwork.descriptors import described
 from perfeat_tf.layers.brushwork.prices import key_prices
 from perfeat_tf.layers.brushwork.search import Search, carried
-from perfeat_tf.layers.brushwork.tables import search_tables
+from perfeat_tf.layers.brushwork.tables import key_grid, key_of_sources, key_tables
 from perfeat_tf.presets.qualities import QUALITIES
 from tests.layers.brushwork.plain import batch, sample
 
@@ -79,7 +79,9 @@ def searched(queries, tables, step, quality, inherited):
 @pytest.mark.parametrize("step", [QUALITIES["best"].passes[-1], *QUALITIES["quick"].passes[1:]])
 def test_search_takes_the_cheapest_key_and_then_better_offers(step):
     sheet, picture = sample("harvest", SIDE, SIDE), batch(sample("langlois-bridge", 32, 24))
-    tables = search_tables(batch(sheet), batch([2, 2, 62, 62]), batch(1), KEYS, step=2)
+    sheets, box = batch(sheet), batch([2, 2, 62, 62])
+    tables = key_tables(sheets, box, batch(1), KEYS)
+    tables["key_of"] = key_of_sources(key_grid(tables, sheets, step=2), box, KEYS, step=2)
     queries = np.asarray(described(picture, step.stride), float)[0]
     quality = replace(QUALITIES["quick"], samples=queries[..., 0].size)
     inherited = np.random.default_rng(0).integers(SIDE**2, size=queries.shape[:2], dtype=np.int32)

@@ -5,12 +5,13 @@ import pytest
 
 from perfeat_tf.layers.brushwork.descriptors import described
 from perfeat_tf.layers.brushwork.encode import EncodeSheets
-from perfeat_tf.layers.brushwork.tables import key_sources, search_tables
+from perfeat_tf.layers.brushwork.tables import key_grid, key_of_sources, key_sources, key_tables
 from perfeat_tf.presets.qualities import QUALITIES
 from tests.layers.brushwork import plain
 from tests.layers.brushwork.plain import assert_close, batch, sample
 
 GREY = plain.descriptor(np.full((8, 8, 3), 0.5))
+BOX = batch([8, 16, 96, 128])
 
 
 @pytest.mark.parametrize("stride", [2, 4])
@@ -35,9 +36,10 @@ def test_keys_are_spread_over_the_boxes_by_their_shares():
     assert np.abs(counts - 12).max() <= 3
 
 
-def test_search_tables_describe_every_source_and_name_its_nearest_key():
+def test_tables_describe_every_source_and_name_its_nearest_key():
     sheet, box = sample("night-cafe", 32, 32), np.float32([[1, 2, 30, 28]])
-    made = search_tables(batch(sheet), box, np.ones(1, "float32"), 128, step=2)
+    made = key_tables(batch(sheet), box, np.ones(1, "float32"), 128)
+    made["key_of"] = key_of_sources(key_grid(made, batch(sheet), step=2), box, 128, step=2)
     made = {name: np.asarray(table)[0] for name, table in made.items()}
     patches, key_of = made["patches"].reshape(32, 32, 32), made["key_of"].reshape(32, 32)
     for y, x in [(4, 4), (9, 20), (28, 27)]:
@@ -59,7 +61,7 @@ def test_search_tables_describe_every_source_and_name_its_nearest_key():
 def test_a_styles_statistics_and_paint_are_those_of_its_painting():
     x = sample("cafe-terrace", 128, 128)
     sheets = np.rint(255 * x).astype(np.uint8)[None]
-    style = EncodeSheets(QUALITIES["quick"])(sheets, batch([8, 16, 96, 128]), batch(2))
+    style = EncodeSheets(QUALITIES["quick"])(sheets, BOX, batch(2))
     half = plain.halved(x)
     mean, covariance = plain.moments(half[4:48, 8:])
     assert_close(style["colour_mean"], mean)
@@ -74,3 +76,16 @@ def test_a_styles_statistics_and_paint_are_those_of_its_painting():
     # Source (y, x) of octave 1 stands for the 2x2 pixels at (2y, 2x).
     paint = np.asarray(style["paint_1_0"]).reshape(64, 64, 2, 2, 3)
     np.testing.assert_array_equal(paint.swapaxes(1, 2).reshape(sheets.shape), sheets)
+
+
+@pytest.mark.parametrize("quality", QUALITIES)
+def test_the_compact_form_expands_to_the_same_tables_without_searching(quality, monkeypatch):
+    dark = np.rint(90 * sample("cafe-terrace", 128, 128)).astype(np.uint8)  # It gets stretched.
+    layer, paintings = EncodeSheets(QUALITIES[quality]), (dark[None], BOX, batch(2))
+    wanted, compact = layer(*paintings), layer.compact(*paintings)
+    assert sum(np.asarray(x).nbytes for x in compact.values()) < 1.3 * dark.nbytes
+    monkeypatch.delattr("perfeat_tf.layers.brushwork.encode.key_grid")
+    made = layer.expand(compact)
+    assert made.keys() == wanted.keys()
+    for name, table in wanted.items():
+        np.testing.assert_array_equal(made[name], table, name)
