@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import cv2
 import numpy as np
 
 PAN_SPEED = 4
 UNEVEN_SPEED = 2.3  # Frames fall at every tenth of a pixel.
 SENSOR_NOISE = 3.0
+SWAY, BEND = 6.0, 4.0  # In pixels.
+BORDER = 8  # Is left out of a measure, as the scene enters there.
 
 
 def noisy_still(photo: np.ndarray, count: int) -> list[np.ndarray]:
@@ -33,6 +36,47 @@ def uneven_pan(photo: np.ndarray, count: int) -> list[np.ndarray]:
     )
     kept = width - math.ceil(UNEVEN_SPEED * (count - 1))
     return [np.rint(x[:, :kept]).clip(0, 255).astype(np.uint8) for x in shifted]
+
+
+def swaying(photo: np.ndarray, count: int, bend: float = 0.0) -> list[np.ndarray]:
+    """A noisy, hand-held view, which drifts by fractions of a pixel."""
+    grid = _grid(photo)
+    frames = [_read_at(photo, grid + _sway(grid, n, bend)) for n in range(count)]
+    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, np.shape(frames))
+    return list(np.rint(frames + noise).clip(0, 255).astype(np.uint8))
+
+
+def bending(photo: np.ndarray, count: int) -> list[np.ndarray]:
+    """`swaying`, of a scene that also waves like cloth."""
+    return swaying(photo, count, BEND)
+
+
+def _grid(frame: Any) -> np.ndarray:
+    return np.indices(np.shape(frame)[:2], np.float32)[::-1].transpose(1, 2, 0)
+
+
+def _sway(places: np.ndarray, n: int, bend: float) -> np.ndarray:
+    """How far from these places, across and down, frame `n` reads the photo."""
+    waves = np.sin(places[..., ::-1] / [70, 90] + n * np.array([0.3, 0.23]))
+    return SWAY * np.sin(n * np.array([0.21, 0.17])) + bend * waves
+
+
+def _read_at(frame: Any, places: np.ndarray) -> np.ndarray:
+    x, y = places.astype(np.float32).transpose(2, 0, 1)
+    pixels = np.asarray(frame, np.float32)
+    return cv2.remap(pixels, x, y, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
+
+
+def sway_flicker(frames: Sequence[Any], bend: float = 0.0) -> float:
+    """The mean change between frames, in levels, once the motion of `swaying` is taken out."""
+    grid, changes = _grid(frames[0]), []
+    for n, (before, after) in enumerate(pairwise(frames)):
+        in_photo, places = grid + _sway(grid, n + 1, bend), grid
+        for _ in range(5):
+            places = in_photo - _sway(places, n, bend)
+        change = np.abs(np.asarray(after) - _read_at(before, places))
+        changes.append(change[BORDER:-BORDER, BORDER:-BORDER].mean())
+    return float(np.mean(changes))
 
 
 def flicker(frames: Sequence[Any], shift: int) -> float:

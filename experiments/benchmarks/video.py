@@ -11,11 +11,15 @@ import numpy as np
 from PIL import Image
 
 from experiments.benchmarks.flicker import (
+    BEND,
     PAN_SPEED,
+    bending,
     flicker,
     noisy_still,
     pan,
     sharpness_change,
+    sway_flicker,
+    swaying,
     uneven_pan,
 )
 from experiments.benchmarks.harness import command, load_peer, report
@@ -25,6 +29,13 @@ from perfeat_tf.io.sources import pictures_in
 
 SIDE, FRAMES = 448, 17  # Of the scenes that steadiness is measured on.
 CLIP_SIZE, CLIP_FRAMES = (1280, 720), 73
+FLICKER_MEASURES: dict[Callable, Callable | None] = {
+    noisy_still: partial(flicker, shift=0),
+    pan: partial(flicker, shift=PAN_SPEED),
+    uneven_pan: None,
+    swaying: sway_flicker,
+    bending: partial(sway_flicker, bend=BEND),
+}
 
 
 def steadiness(given: Namespace, scratch: Path) -> None:
@@ -47,14 +58,14 @@ def steadiness(given: Namespace, scratch: Path) -> None:
             made["magenta"] = [peer.stylize(x[None] / np.float32(255), code) for x in frames]
         return made
 
-    for scene, shift in [(noisy_still, 0), (pan, PAN_SPEED), (uneven_pan, None)]:
+    for scene, measure in FLICKER_MEASURES.items():
         flickers: dict[str, list[float]] = {}
         changes: dict[str, list[float]] = {}
         for photo, painting in pairs:
             for name, frames in painted(scene, photo, painting).items():
                 changes.setdefault(name, []).append(100 * sharpness_change(frames))
-                if shift is not None:
-                    flickers.setdefault(name, []).append(flicker(frames, shift))
+                if measure:
+                    flickers.setdefault(name, []).append(measure(frames))
         if flickers:
             means = {name: statistics.mean(each) for name, each in flickers.items()}
             report("flicker", scene=scene.__name__, **means)

@@ -5,22 +5,30 @@ import weakref
 import av
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from experiments.benchmarks.flicker import (
+    BEND,
     flicker,
     noisy_still,
     pan,
     sharpness,
     sharpness_change,
+    sway_flicker,
+    swaying,
     uneven_pan,
 )
-from perfeat_tf import Blend, Region
+from perfeat_tf import Blend, Region, Stylizer
 from perfeat_tf.inference.brush_painter import BrushPainter
 from perfeat_tf.inference.continuity import FrameLink
 from perfeat_tf.inference.controls import Controls
-from perfeat_tf.inference.steady import steadied
+from perfeat_tf.inference.steady import drawing, maps, steadied
 from perfeat_tf.inference.steady.coat import Coat
+from perfeat_tf.models import Generator
+from perfeat_tf.presets.network import Network
+from perfeat_tf.runtime.keras_runtime import KerasRuntime
 from tests.helpers import gap, perfeat, picture
 
 SCENE = np.asarray(picture("coffee", 320, 160))
@@ -71,6 +79,48 @@ def worst_patch(a, b):
 @pytest.mark.parametrize(("scene", "shift", "limit"), [(noisy_still, 0, 0.5), (pan, 4, 1.7)])
 def test_paint_does_not_flicker(stylizer, style, quality, scene, shift, limit):
     assert flicker(painted(stylizer, scene(SCENE, 17), style, quality=quality), shift) < limit
+
+
+@pytest.mark.parametrize(("bend", "limit"), [(0, 1.8), (BEND, 3.2)])
+def test_paint_follows_a_drift_of_less_than_a_pixel_without_jitter(stylizer, style, bend, limit):
+    assert sway_flicker(painted(stylizer, swaying(SCENE, 13, bend), style), bend) < limit
+
+
+@settings(max_examples=8)
+@given(st.floats(-3, 3), st.floats(-3, 3))
+def test_paint_is_drawn_at_its_exact_place_and_equally_sharp_at_any(across, down):
+    def waves(x, y):
+        return 128 + 50 * np.sin(1.1 * x + 0.3 * y) + 50 * np.sin(0.2 * x - 0.9 * y)
+
+    def drawn(pixels, shift):
+        ones = np.ones(pixels.shape[:2], np.float32)
+        shifts, same = ones[..., None] * np.float32(shift), np.zeros(pixels.shape, np.float32)
+        layer = drawing.Layer(drawing.doubled(pixels), shifts, same, ones, ones)
+        return drawing.picture_of([layer])[8:-8, 8:-8]
+
+    y, x = np.indices((64, 96))
+    made = drawn(np.dstack([np.rint(waves(x, y)).astype(np.uint8)] * 3), (across, down))
+    wanted = waves(x + across, y + down)[8:-8, 8:-8]
+    assert np.corrcoef(made[..., 0].ravel(), wanted.ravel())[0, 1] > 0.9995
+    rough = np.asarray(picture("harvest", 200, 200))
+    assert sharpness_change([drawn(rough, (0, 0)), drawn(rough, (across, down))]) < 0.05
+
+
+def test_an_inverted_shift_leads_back():
+    places = maps.places(40, 60)
+    matrix = np.float32([[1.05, 0.1], [-0.1, 0.95]])
+    inverse = maps.inverted(places @ matrix + np.float32([1, -2]) - places)
+    wanted = (places - [1, -2]) @ np.linalg.inv(matrix) - places
+    np.testing.assert_allclose(inverse[10:-10, 10:-10], wanted[10:-10, 10:-10], atol=0.02)
+
+
+def test_a_paper_models_paint_is_steady_too():
+    generator = Generator(Network("paper", width=0.05))
+    stylizer, frames = Stylizer(KerasRuntime(generator)), pan(SCENE, 9)
+    own = stylizer.encode_style("harvest")
+    made, alone = painted(stylizer, frames, own), [stylizer.stylize(x, own) for x in frames]
+    assert flicker(made, 4) < 0.5 * flicker(alone, 4)
+    assert gap(made[0], alone[0]) < 0.5 * gap(frames[0], alone[0])
 
 
 @pytest.mark.parametrize("scene", [pan, uneven_pan])

@@ -10,7 +10,7 @@ from PIL import Image
 from perfeat_tf.inference.compositing import without_alpha
 from perfeat_tf.inference.continuity import FrameLink
 from perfeat_tf.inference.steady import drawing, maps
-from perfeat_tf.inference.steady.coat import STRETCH_LIMITS, Coat, fit_of, stretch_of
+from perfeat_tf.inference.steady.coat import STRETCH_LIMITS, Coat, fault_of, fit_of, stretch_of
 from perfeat_tf.inference.steady.lighting import LitFrame, lit
 from perfeat_tf.inference.steady.shots import linked, with_upcoming
 from perfeat_tf.inference.workers import ahead
@@ -20,9 +20,10 @@ _Plan = tuple[LitFrame, list[list[drawing.Layer]]]  # A frame, and each painter'
 
 FRAMES_AHEAD = 8  # How much later a frame may be that is painted for the current one.
 # A frame is painted when more of the view than this has no sound paint, or when less has waited.
-BARE_SHARE, PATIENCE = 0.004, 6
+BARE_SHARE, PATIENCE = 0.006, 4
 # A place that is wrong by so many levels counts so many times, so that a thrown ball is painted.
-GLARING_LEVELS, GLARING_WEIGHT = 40, 12
+GLARING_LEVELS, GLARING_WEIGHT = 40, 18
+FAINTEST = 0.08  # A coat that would show less than this is not worth drawing.
 MOST_COATS = 4  # Besides the one that is fading out.
 
 
@@ -59,41 +60,49 @@ class Canvas:
 
     def layers(self, frame: LitFrame, upcoming: list[LitFrame]) -> list[drawing.Layer]:
         """What to draw for a frame, from the bottom up. Call this for each frame in turn."""
-        is_bare = np.ones(frame.small.shape[:2], bool)
+        need: np.ndarray = np.ones(frame.small.shape[:2], np.float32)
         for coat in self.coats:
             coat.advance(frame)
-            is_bare &= ~coat.is_sound
+            need = np.minimum(need, coat.fault)
         newest = self.coats[-1] if self.coats else None
-        bare_share = _weighted_share(is_bare, newest.difference, newest.shift) if newest else 1.0
+        bare_share = _weighted_share(need, newest.difference, newest.shift) if newest else 1.0
         self.neglect += bare_share
         if bare_share > BARE_SHARE or self.neglect > PATIENCE * BARE_SHARE:
-            self._add_coat(frame, upcoming, is_bare)
+            self._add_coat(frame, upcoming, need)
             self.neglect = 0.0
 
+        newer_fault: np.ndarray = np.ones_like(need)
+        for coat in reversed(self.coats):
+            coat.give_way(newer_fault)
+            newer_fault = np.minimum(newer_fault, coat.fault)
+        return self._stacked()
+
+    def _stacked(self) -> list[drawing.Layer]:
         layers = []
-        left: np.ndarray = np.ones(is_bare.shape, np.float32)
+        left: np.ndarray = np.ones_like(self.coats[0].hold)
         for coat in self.coats:
             if coat is self.coats[-1]:  # The newest shows wherever no other does.
                 cover = np.ones_like(left)
             else:
                 cover = cv2.blur(cv2.erode(coat.hold, maps.ABSENT), (3, 3))
+                cover = ((cover - FAINTEST) / (1 - 2 * FAINTEST)).clip(0, 1)
             weight = left * cover
             layers.append(drawing.Layer(coat.paint, coat.shift, coat.difference, cover, weight))
             left = left - weight
         self._thin_out([layer.weight for layer in layers])
         return layers[::-1]
 
-    def _add_coat(self, frame: LitFrame, upcoming: list[LitFrame], is_bare: np.ndarray) -> None:
+    def _add_coat(self, frame: LitFrame, upcoming: list[LitFrame], need: np.ndarray) -> None:
         """Paint the latest frame that can stand in for this one, as it will serve longest."""
-        later = upcoming[: _reach(frame, upcoming, is_bare)]
+        later = upcoming[: _reach(frame, upcoming, need)]
         chosen = later[-1] if later else frame
-        shifts = [np.zeros((*is_bare.shape, 2), np.float32)]
+        shifts = [np.zeros((*need.shape, 2), np.float32)]
         for each in reversed(later):
             assert each.step
             shifts.insert(0, maps.chained(each.step.forward, shifts[0]))
         self.link.shot = chosen.shot
         self.link.shift = self.coats[-1].shift_from(later) if self.coats else shifts[-1]
-        paint = drawing.sharpened(np.asarray(self.paint(chosen.photo(), self.link)))
+        paint = drawing.doubled(np.asarray(self.paint(chosen.photo(), self.link)))
         self.coats.append(Coat(paint, chosen, shifts, frame))
 
     def _thin_out(self, weights: list[np.ndarray]) -> None:
@@ -111,22 +120,22 @@ class Canvas:
             min(staying, key=shown.__getitem__).is_retired = True
 
 
-def _weighted_share(is_bare: np.ndarray, difference: np.ndarray, shift: np.ndarray) -> float:
-    """How much of the view is bare, given the difference and shift of the paint that fills in."""
+def _weighted_share(need: np.ndarray, difference: np.ndarray, shift: np.ndarray) -> float:
+    """How much of the view needs paint, given the difference and shift of what fills in."""
     is_glaring = maps.largest_channel(difference) * np.floor(maps.in_view(shift)) > GLARING_LEVELS
-    return is_bare.mean() + (GLARING_WEIGHT - 1) * (is_bare & is_glaring).mean()
+    return float(need.mean() + (GLARING_WEIGHT - 1) * (is_glaring & (need == 1)).mean())
 
 
-def _reach(frame: LitFrame, upcoming: list[LitFrame], is_bare: np.ndarray) -> int:
-    """How many of the upcoming frames show nearly all that is bare in this one."""
-    shift = np.zeros((*is_bare.shape, 2), np.float32)
+def _reach(frame: LitFrame, upcoming: list[LitFrame], need: np.ndarray) -> int:
+    """How many of the upcoming frames show nearly all that needs paint in this one."""
+    shift = np.zeros((*need.shape, 2), np.float32)
     for count, later in enumerate(upcoming):
         assert later.step
         shift = maps.chained(shift, later.step.forward)
         difference = frame.difference_from(later.small, later.revision, shift)
         fit = fit_of(difference, shift, frame)
-        is_missed = is_bare & ((fit <= 0.5) | (stretch_of(shift) > STRETCH_LIMITS[0]))
+        missed = np.minimum(need, fault_of(fit, stretch_of(shift) > STRETCH_LIMITS[0]))
         is_dimmer = later.veil.gain < 0.9 * min(1, frame.veil.gain)
-        if _weighted_share(is_missed, difference, shift) > BARE_SHARE / 2 or is_dimmer:
+        if _weighted_share(missed, difference, shift) > BARE_SHARE / 2 or is_dimmer:
             return count
     return len(upcoming)

@@ -15,7 +15,8 @@ SHADING_FORGIVEN = 0.6  # The share of a broad change that is no error, as the c
 EDGE_FORGIVEN = 0.2  # The share of an edge's height that resampling and small slips account for.
 # Paint wears when it is stretched by a share between these. The share varies from patch to patch,
 # so that a zoom renews the picture a little at a time.
-STRETCH_LIMITS, PATCH_SIDE = (0.08, 0.22), 16
+STRETCH_LIMITS, PATCH_SIDE = (0.12, 0.32), 16
+WORN_FAULT = 0.12  # Against paint that does not fit. Worn paint can wait a few frames.
 FADING = 0.34  # How much of its hold worn paint loses in a frame.
 
 
@@ -38,6 +39,11 @@ def stretch_of(shift: np.ndarray) -> np.ndarray:
     return np.abs(zoom - 1) + shear
 
 
+def fault_of(fit: np.ndarray, is_worn: np.ndarray) -> np.ndarray:
+    """How badly other paint is needed: 0 where this is sound, and 1 where it does not fit."""
+    return np.maximum(fit <= 0.5, is_worn * np.float32(WORN_FAULT))
+
+
 class Coat:
     """A painted frame, and where it belongs in the current one.
 
@@ -51,7 +57,7 @@ class Coat:
         shift: From the current frame to the painted one.
         difference: How the scene has changed since.
         hold: From 0 to 1, how far it covers the newer coats.
-        is_sound: Where it needs no other paint, now or in a moment.
+        fault: Its `fault_of`.
         is_retired: Set this to fade all of it out.
     """
 
@@ -90,9 +96,13 @@ class Coat:
             self.shift = maps.chained(frame.step.backward, self.shift)
             hold = maps.moved(self.hold, frame.step.backward)
         self.difference = frame.difference_from(self._small, self._revision, self.shift)
-        fit = fit_of(self.difference, self.shift, frame)
+        self._fit, self.hold = fit_of(self.difference, self.shift, frame), hold
         is_worn = stretch_of(self.shift) > maps.moved(self._stretch_limits, self.shift)
         # Paint that has lost half of its hold is given up, so that it cannot come and go.
-        self.is_sound = (np.minimum(hold, fit) > 0.5) & ~is_worn & (not self.is_retired)
-        change = self.is_sound * np.float32(2 * FADING) - np.float32(FADING)
-        self.hold = np.minimum(hold + change, fit).clip(0, 1)
+        self.fault = fault_of(np.minimum(hold, self._fit) * (not self.is_retired), is_worn)
+
+    def give_way(self, newer_fault: np.ndarray) -> None:
+        """Fade where this paint does not fit, or is worn and the newer coats are sound."""
+        stays = (self.fault < 1) & (self.fault <= newer_fault)
+        change = stays * np.float32(2 * FADING) - np.float32(FADING)
+        self.hold = np.minimum(self.hold + change, self._fit).clip(0, 1)

@@ -1,8 +1,8 @@
-"""Draws coats at full size. Each pixel is resampled once, and all lose the same sharpness.
+"""Draws coats at full size. Each pixel is resampled once, and all are left equally sharp.
 
 Interpolation blurs most halfway between pixels and not at all on them, so moving paint would pulse.
-Here paint is only ever read a quarter of a pixel to one side of a pixel or the other, which blurs
-alike, and that known blur is undone beforehand.
+Rounding its place instead makes it jitter. So paint is held at twice its size, without the grain of
+single pixels, which no filter can move smoothly. Bicubic reading of that is alike at any place.
 """
 
 from collections.abc import Iterator
@@ -13,30 +13,39 @@ import numpy as np
 
 from perfeat_tf.inference.steady import maps
 
-UNDO_BLUR = np.array([-0.18, 1.36, -0.18], np.float32)
+CUTOFF, REACH = 0.8, 3  # Of the doubling filter: as a share of the finest detail, and in pixels.
+LIFT = 0.07  # Gives the detail that is kept the contrast that the grain had.
 SHADING_NOISE = 3.0  # Changes of fewer levels are not shown.
-TILE = 15  # In a map's pixels. Tiles in which a coat does not show are skipped.
+TILE = 8  # In a map's pixels. Tiles in which a coat does not show are skipped.
 Box = tuple[slice, slice]
 
 
 class Layer(NamedTuple):
     """A coat in one frame. All but the paint are small maps."""
 
-    paint: np.ndarray
+    paint: np.ndarray  # From `doubled`.
     shift: np.ndarray
     difference: np.ndarray  # How the scene has changed since it was painted.
     cover: np.ndarray  # From 0 to 1, how far it covers the layers below.
     weight: np.ndarray  # Its share of the finished picture.
 
 
-def sharpened(painted: np.ndarray) -> np.ndarray:
+def doubled(painted: np.ndarray) -> np.ndarray:
     """A painted frame as a `Layer` holds it."""
-    return cv2.sepFilter2D(painted, -1, UNDO_BLUR, UNDO_BLUR)
+    places = np.arange(-REACH, REACH + 1) + 0.25
+    taps = np.sinc(CUTOFF * places) * np.cos(np.pi * places / (2 * REACH + 1.5))
+    taps = np.convolve(taps, [-LIFT, 1 + 2 * LIFT, -LIFT], "same")
+    phases = np.stack([taps, taps[::-1]]) / taps.sum()
+    height, width, _ = painted.shape
+    wide = cv2.merge([cv2.filter2D(painted, -1, x[None]) for x in phases])
+    rows = [cv2.filter2D(wide, -1, y[:, None]) for y in phases]
+    return np.stack(rows, axis=1).reshape(2 * height, 2 * width, 3)
 
 
 def picture_of(layers: list[Layer]) -> np.ndarray:
     """The pixels of these layers, which are given from the bottom up."""
-    picture, difference = np.zeros_like(layers[0].paint), np.zeros_like(layers[0].difference)
+    picture = np.zeros_like(layers[0].paint[::2, ::2])
+    difference = np.zeros_like(layers[0].difference)
     for layer in layers:
         _draw(picture, layer)
         difference += cv2.merge([layer.weight] * 3) * layer.difference
@@ -48,13 +57,12 @@ def _draw(picture: np.ndarray, layer: Layer) -> None:
     paint, shift, _, cover, weight = layer
     shown = weight > maps.INVISIBLE
     size = picture.shape[1::-1]
-    half_pixels = cv2.resize(cv2.transform(shift, 2 * np.diag(size) / shift.shape[1::-1]), size)
+    large_shift = cv2.resize(cv2.transform(shift, np.diag(size) / shift.shape[1::-1]), size)
     shown_tiles, mixed_tiles = _tiles_touching(shown), _tiles_touching(cover < 1 - maps.INVISIBLE)
 
     def moved(box: Box) -> np.ndarray:
-        rounded = np.rint(half_pixels[box])
-        to_pixels = np.array([[0.5, 0, box[1].start + 0.25], [0, 0.5, box[0].start + 0.25]])
-        return maps.moved(paint, cv2.transform(rounded, to_pixels), cv2.BORDER_REFLECT)
+        places = cv2.addWeighted(maps.places(*size[::-1])[box], 2, large_shift[box], 2, 0.5)
+        return cv2.remap(paint, places, maps.ABSENT, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
 
     for box in _boxes(shown_tiles & ~mixed_tiles, shown, picture):
         picture[box] = moved(box)

@@ -14,6 +14,7 @@ from PIL import Image
 
 MAP_PIXELS = 320 * 180
 SMALLEST_SIDE = 64  # Optical flow needs room for its pyramid.
+INVERSION_STEPS = 3
 INVISIBLE = 0.004  # A weight that cannot change a byte.
 ABSENT: Any = None  # For optional arrays, which OpenCV's type stubs declare as required.
 
@@ -40,6 +41,14 @@ def moved(values: np.ndarray, shift: np.ndarray, border: int = cv2.BORDER_REPLIC
 def chained(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The shift from frame A to C, given those from A to B and from B to C."""
     return first + moved(second, first)
+
+
+def inverted(shift: np.ndarray) -> np.ndarray:
+    """The shift from frame B to A, given that from A to B. What A does not show gets a guess."""
+    inverse = -shift
+    for _ in range(INVERSION_STEPS):
+        inverse = -moved(shift, inverse)
+    return inverse
 
 
 def in_view(shift: np.ndarray) -> np.ndarray:

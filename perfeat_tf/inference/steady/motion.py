@@ -15,14 +15,18 @@ CORNER_TOLERANCE = 0.25  # How far, in pixels, a corner may stray from the camer
 STILL_DISTANCE, STILL_SHARE = 0.03, 0.3  # The camera is still if so many corners move so little.
 LEAST_SPAN = 0.4  # Corners within less of the frame's width are those of an object.
 # The flow is used where the camera's error is this many times its own, and these levels more.
-FLOW_RATIO, FLOW_MARGIN = 1.25, 0.2
+FLOW_RATIO, FLOW_MARGIN = 1.1, 0.05
+# Much smoother than OpenCV's default. Noise in the flow makes paint tremble, and stretches it.
+SMOOTHNESS, SMOOTHING_STEPS = 120.0, 8
 FLOW_WINDOW, LARGEST_HOLE = (7, 7), np.ones((15, 15), np.uint8)
 
 
 def optical_flow(small: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The shift from `small` to `other`, whatever their brightness and contrast."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    flow.setFinestScale(1)
+    flow.setFinestScale(0)
+    flow.setVariationalRefinementAlpha(SMOOTHNESS)
+    flow.setVariationalRefinementIterations(SMOOTHING_STEPS)
     return flow.calc(_standardized(small), _standardized(other), maps.ABSENT)
 
 

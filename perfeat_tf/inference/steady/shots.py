@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
-from typing import Protocol, TypeVar
+from itertools import chain, islice, pairwise, takewhile
+from typing import NamedTuple, Protocol, TypeVar
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image
 from perfeat_tf.inference.compositing import without_alpha
 from perfeat_tf.inference.steady import maps, motion
 from perfeat_tf.inference.steady.exposure import Exposure, exposure_change
+from perfeat_tf.inference.workers import ahead
 
 # It is a cut if motion and light leave an error of this share of the contrast, and these levels.
 CUT_SHARE, CUT_LEVELS = 0.3, 2.0
@@ -44,16 +46,13 @@ class Step:
         is_unexplained = np.mean(error * seen) > most_error
         self.is_cut = emerges or (is_unexplained and not _share_detail(lined_up, after))
 
-        self._before, self._after = self.exposure.applied_to(before).clip(0, 255), after
-        self._camera = motion.camera_motion(after, self._before)
-        self.backward = motion.scene_shift(after, self._before, self._camera, flow)
+        relit = self.exposure.applied_to(before).clip(0, 255)
+        self.backward = motion.scene_shift(after, relit, motion.camera_motion(after, relit), flow)
 
     @cached_property
     def forward(self) -> np.ndarray:
         """The shift from the earlier frame to the later one."""
-        flow = motion.optical_flow(self._before, self._after)
-        camera = cv2.invertAffineTransform(self._camera)
-        return motion.scene_shift(self._before, self._after, camera, flow)
+        return maps.inverted(self.backward)
 
 
 def _share_detail(first: np.ndarray, second: np.ndarray) -> bool:
@@ -78,16 +77,29 @@ class Frame:
     exposure: Exposure
 
 
+class _Seen(NamedTuple):
+    image: Image.Image
+    small: np.ndarray
+
+
 def linked(images: Iterable[Image.Image]) -> Iterator[Frame]:
-    last = None
-    for image in images:
-        small = maps.small_copy(without_alpha(image))
-        step = Step(last.small, small) if last and last.image.size == image.size else None
-        if last and step and not step.is_cut:
-            last = Frame(image, small, step, last.exposure.then(step.exposure))
-        else:
-            last = Frame(image, small, None, Exposure())
-        yield last
+    seen = (_Seen(image, maps.small_copy(without_alpha(image))) for image in images)
+    exposure = Exposure()
+    with ThreadPoolExecutor(1) as pool:  # One frame is measured while an earlier one is painted.
+        for (_, after), measured in ahead(pool, _step, pairwise(chain([None], seen))):
+            assert after
+            step = measured.result()
+            exposure = exposure.then(step.exposure) if step else Exposure()
+            yield Frame(after.image, after.small, step, exposure)
+
+
+def _step(pair: tuple[_Seen | None, _Seen | None]) -> Step | None:
+    """None if the later frame begins a shot."""
+    before, after = pair
+    if not before or not after or before.image.size != after.image.size:
+        return None
+    step = Step(before.small, after.small)
+    return None if step.is_cut else step
 
 
 class _InShot(Protocol):
