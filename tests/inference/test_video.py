@@ -26,6 +26,7 @@ from perfeat_tf.inference.continuity import FrameLink
 from perfeat_tf.inference.controls import Controls
 from perfeat_tf.inference.steady import drawing, maps, steadied
 from perfeat_tf.inference.steady.coat import Coat
+from perfeat_tf.inference.steady.shots import Step
 from perfeat_tf.models import Generator
 from perfeat_tf.presets.network import Network
 from perfeat_tf.runtime.keras_runtime import KerasRuntime
@@ -169,6 +170,16 @@ def test_strokes_travel_with_a_moving_thing(stylizer, style):
     made = painted(stylizer, frames, style)
     assert on_thing(made) < 0.3 * on_thing(alone)
     assert flicker([x[:, 220:] for x in made], 0) < 0.1
+
+
+def test_a_wide_thing_before_a_plain_wall_is_not_taken_for_the_camera():
+    y, x = np.indices((180, 320))
+    wall = np.dstack([170 + 12 * np.sin(x / 40) + 12 * np.sin(y / 25)] * 3).astype(np.float32)
+    before, after = wall.copy(), wall.copy()
+    before[70:100, 40:264], after[73:103, 42:266] = VIEW[60:90], VIEW[60:90]
+    shift = Step(before, after).backward
+    assert np.abs(shift[:20]).mean() < 0.1 and np.abs(shift[-20:]).mean() < 0.1
+    np.testing.assert_allclose(np.median(shift[80:96, 60:240], (0, 1)), (-2, -3), atol=0.2)
 
 
 @pytest.mark.parametrize("quality", ["quick", "best"])

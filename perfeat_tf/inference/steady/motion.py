@@ -14,6 +14,7 @@ CORNER_QUALITY = 0.001  # Against the best corner. It is low, to reach soft back
 CORNER_TOLERANCE = 0.25  # How far, in pixels, a corner may stray from the camera's motion.
 STILL_DISTANCE, STILL_SHARE = 0.03, 0.3  # The camera is still if so many corners move so little.
 LEAST_SPAN = 0.4  # Corners within less of the frame's width are those of an object.
+VOTE_WINDOW, VOTE_LEVELS = (15, 15), 0.25  # A place that a motion changes less has no opinion.
 # The flow is used where the camera's error is this many times its own, and these levels more.
 FLOW_RATIO, FLOW_MARGIN = 1.1, 0.05
 # Much smoother than OpenCV's default. Noise in the flow makes paint tremble, and stretches it.
@@ -49,14 +50,30 @@ def camera_motion(small: np.ndarray, other: np.ndarray) -> np.ndarray:
     if matrix is None or agrees.sum() < FEWEST_CORNERS:
         return still
     span = np.ptp(starts[agrees.ravel() == 1, 0]) / small.shape[1]
-    return matrix if span > LEAST_SPAN else still
+    return matrix if span > LEAST_SPAN and _suits_most(small, other, matrix) else still
+
+
+def _suits_most(small: np.ndarray, other: np.ndarray, camera: np.ndarray) -> bool:
+    """Whether more of the view is for this motion than for none.
+
+    Before a plain wall nearly all corners are the subject's, but the wall's shading has a say here.
+    """
+    rigid = _shift_of(camera, small)
+    gain = maps.largest_channel(small - other)
+    gain -= maps.largest_channel(small - maps.moved(other, rigid))
+    gain = cv2.blur(gain * np.floor(maps.in_view(rigid) + 0.01), VOTE_WINDOW)
+    return bool(np.mean(gain > VOTE_LEVELS) >= np.mean(gain < -VOTE_LEVELS))
+
+
+def _shift_of(camera: np.ndarray, small: np.ndarray) -> np.ndarray:
+    return cv2.transform(maps.places(*small.shape[:2]), camera - np.eye(2, 3))
 
 
 def scene_shift(
     small: np.ndarray, other: np.ndarray, camera: np.ndarray, flow: np.ndarray
 ) -> np.ndarray:
     """The shift from `small` to `other`, which are lit alike: the camera's, or else the flow."""
-    rigid = cv2.transform(maps.places(*small.shape[:2]), camera - np.eye(2, 3))
+    rigid = _shift_of(camera, small)
     seen = np.floor(maps.in_view(rigid) + 0.01)
 
     def error_of(shift: np.ndarray) -> np.ndarray:
