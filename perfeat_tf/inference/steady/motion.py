@@ -16,7 +16,8 @@ STILL_DISTANCE, STILL_SHARE = 0.03, 0.3  # The camera is still if so many corner
 LEAST_SPAN = 0.4  # Corners within less of the frame's width are those of an object.
 VOTE_WINDOW, VOTE_LEVELS = (15, 15), 0.25  # A place that a motion changes less has no opinion.
 # The flow is used where the camera's error is this many times its own, and these levels more.
-FLOW_RATIO, FLOW_MARGIN = 1.1, 0.05
+# Noise on a plain area fits some wild flow a little better, so a large departure needs more.
+FLOW_RATIO, FLOW_MARGINS, FLOW_DEPARTURES = 1.1, (0.05, 0.6), (1.0, 2.0)
 # Much smoother than OpenCV's default. Noise in the flow makes paint tremble, and stretches it.
 SMOOTHNESS, SMOOTHING_STEPS = 120.0, 8
 FLOW_WINDOW, LARGEST_HOLE = (7, 7), np.ones((15, 15), np.uint8)
@@ -79,7 +80,8 @@ def scene_shift(
     def error_of(shift: np.ndarray) -> np.ndarray:
         return cv2.blur(seen * maps.largest_channel(small - maps.moved(other, shift)), FLOW_WINDOW)
 
-    is_moving = error_of(rigid) > FLOW_RATIO * error_of(flow) + FLOW_MARGIN
+    margin = np.interp(cv2.magnitude(*cv2.split(flow - rigid)), FLOW_DEPARTURES, FLOW_MARGINS)
+    is_moving = error_of(rigid) > FLOW_RATIO * error_of(flow) + margin
     # Only the edges of a plain object show that it moves, so the gaps between them are closed.
     moving = cv2.morphologyEx(is_moving.astype(np.uint8), cv2.MORPH_CLOSE, LARGEST_HOLE)
     share = cv2.blur(moving.astype(np.float32), (3, 3))
