@@ -1,6 +1,7 @@
 """Steady paint. Where a test must know the right picture, the painter is one that copies."""
 
 import weakref
+from concurrent.futures import Future
 
 import av
 import numpy as np
@@ -96,7 +97,8 @@ def test_paint_is_drawn_at_its_exact_place_and_equally_sharp_at_any(across, down
     def drawn(pixels, shift):
         ones = np.ones(pixels.shape[:2], np.float32)
         shifts, same = ones[..., None] * np.float32(shift), np.zeros(pixels.shape, np.float32)
-        layer = drawing.Layer(drawing.doubled(pixels), shifts, same, ones, ones)
+        layer = drawing.Layer(Future(), shifts, same, ones, ones)
+        layer.paint.set_result(drawing.doubled(pixels))
         return drawing.picture_of([layer])[8:-8, 8:-8]
 
     y, x = np.indices((64, 96))
@@ -260,6 +262,11 @@ def test_each_shot_is_painted_as_if_it_stood_alone(stylizer, style):
     together = painted(stylizer, [frame for shot in shots for frame in shot], style)
     apart = [frame for shot in shots for frame in painted(stylizer, shot, style)]
     np.testing.assert_array_equal(together, apart)
+
+
+def test_a_painters_failure_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        steady(pan(SCENE, 12), lambda photo: 1 / 0)
 
 
 def test_memory_does_not_grow_with_the_clip(monkeypatch):

@@ -1,7 +1,7 @@
 """Decides which frames to paint, and puts every frame together from their coats."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -31,15 +31,18 @@ def steadied(
     images: Iterable[Image.Image], painters: Sequence[Painter]
 ) -> Iterator[tuple[Image.Image, list[Image.Image]]]:
     """Each RGB or RGBA frame, with the steady RGB picture that each painter makes of it."""
-    with ThreadPoolExecutor(1) as pool:  # One frame is drawn while the next is measured.
-        for (frame, _), pictures in ahead(pool, _drawn, _planned(images, painters)):
+    # No plan depends on the paint, so planning, painting and drawing each have a thread.
+    with ThreadPoolExecutor(1) as painting, ThreadPoolExecutor(1) as pool:
+        for (frame, _), pictures in ahead(pool, _drawn, _planned(images, painters, painting)):
             yield frame.image, pictures.result()
 
 
-def _planned(images: Iterable[Image.Image], painters: Sequence[Painter]) -> Iterator[_Plan]:
+def _planned(
+    images: Iterable[Image.Image], painters: Sequence[Painter], painting: Executor
+) -> Iterator[_Plan]:
     for frame, upcoming in with_upcoming(lit(linked(images)), FRAMES_AHEAD):
         if frame.step is None or not frame.shows_paint:
-            canvases = [Canvas(paint) for paint in painters]
+            canvases = [Canvas(paint, painting) for paint in painters]
         yield frame, [x.layers(frame, upcoming) if frame.shows_paint else [] for x in canvases]
 
 
@@ -51,10 +54,14 @@ def _drawn(plan: _Plan) -> list[Image.Image]:
 
 
 class Canvas:
-    """The coats of one shot. The oldest that fits a place shows there, so strokes stay put."""
+    """The coats of one shot. The oldest that fits a place shows there, so strokes stay put.
 
-    def __init__(self, paint: Painter) -> None:
-        self.paint, self.link = paint, FrameLink()
+    Args:
+        painting: Runs `paint`. It must take one job at a time, as each continues the last.
+    """
+
+    def __init__(self, paint: Painter, painting: Executor) -> None:
+        self.paint, self.painting, self.link = paint, painting, FrameLink()
         self.coats: list[Coat] = []
         self.neglect = 0.0  # The bare shares of the frames since one was painted, summed.
 
@@ -100,10 +107,13 @@ class Canvas:
         for each in reversed(later):
             assert each.step
             shifts.insert(0, maps.chained(each.step.forward, shifts[0]))
-        self.link.shot = chosen.shot
-        self.link.shift = self.coats[-1].shift_from(later) if self.coats else shifts[-1]
-        paint = drawing.doubled(np.asarray(self.paint(chosen.photo(), self.link)))
+        from_last = self.coats[-1].shift_from(later) if self.coats else shifts[-1]
+        paint = self.painting.submit(self._painted, chosen, from_last)
         self.coats.append(Coat(paint, chosen, shifts, frame))
+
+    def _painted(self, frame: LitFrame, from_last: np.ndarray) -> np.ndarray:
+        self.link.shot, self.link.shift = frame.shot, from_last
+        return drawing.doubled(np.asarray(self.paint(frame.photo(), self.link)))
 
     def _thin_out(self, weights: list[np.ndarray]) -> None:
         """Drop the coats that no longer show. If there are still too many, retire the least."""

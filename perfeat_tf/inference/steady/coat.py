@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 import cv2
 import numpy as np
@@ -48,7 +49,7 @@ class Coat:
     """A painted frame, and where it belongs in the current one.
 
     Args:
-        paint: Its pixels.
+        paint: Its pixels, once they are painted.
         painted: The frame that was painted.
         shifts: To that frame: from the current one, and from each later one up to itself.
         frame: The current frame.
@@ -62,7 +63,11 @@ class Coat:
     """
 
     def __init__(
-        self, paint: np.ndarray, painted: LitFrame, shifts: Sequence[np.ndarray], frame: LitFrame
+        self,
+        paint: Future[np.ndarray],
+        painted: LitFrame,
+        shifts: Sequence[np.ndarray],
+        frame: LitFrame,
     ) -> None:
         self.paint, self.is_retired = paint, False
         self._small, self._revision, self._planned = painted.small, painted.revision, deque(shifts)

@@ -6,6 +6,7 @@ single pixels, which no filter can move smoothly. Bicubic reading of that is ali
 """
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import cv2
@@ -13,8 +14,8 @@ import numpy as np
 
 from perfeat_tf.inference.steady import maps
 
-CUTOFF, REACH = 0.8, 3  # Of the doubling filter: as a share of the finest detail, and in pixels.
-LIFT = 0.07  # Gives the detail that is kept the contrast that the grain had.
+CUTOFF, REACH = 0.9, 4  # Of the doubling filter: as a share of the finest detail, and in pixels.
+LIFT = 0.02  # Gives the detail that is kept the contrast that the grain had.
 SHADING_NOISE = 3.0  # Changes of fewer levels are not shown.
 TILE = 8  # In a map's pixels. Tiles in which a coat does not show are skipped.
 Box = tuple[slice, slice]
@@ -23,7 +24,7 @@ Box = tuple[slice, slice]
 class Layer(NamedTuple):
     """A coat in one frame. All but the paint are small maps."""
 
-    paint: np.ndarray  # From `doubled`.
+    paint: Future[np.ndarray]  # From `doubled`.
     shift: np.ndarray
     difference: np.ndarray  # How the scene has changed since it was painted.
     cover: np.ndarray  # From 0 to 1, how far it covers the layers below.
@@ -44,7 +45,7 @@ def doubled(painted: np.ndarray) -> np.ndarray:
 
 def picture_of(layers: list[Layer]) -> np.ndarray:
     """The pixels of these layers, which are given from the bottom up."""
-    picture = np.zeros_like(layers[0].paint[::2, ::2])
+    picture = np.zeros_like(layers[0].paint.result()[::2, ::2])
     difference = np.zeros_like(layers[0].difference)
     for layer in layers:
         _draw(picture, layer)
@@ -54,7 +55,7 @@ def picture_of(layers: list[Layer]) -> np.ndarray:
 
 
 def _draw(picture: np.ndarray, layer: Layer) -> None:
-    paint, shift, _, cover, weight = layer
+    paint, shift, cover, weight = layer.paint.result(), layer.shift, layer.cover, layer.weight
     shown = weight > maps.INVISIBLE
     size = picture.shape[1::-1]
     large_shift = cv2.resize(cv2.transform(shift, np.diag(size) / shift.shape[1::-1]), size)
