@@ -20,7 +20,7 @@ from perfeat_tf.models.paper import PaperEncoder
 from perfeat_tf.presets.network import Network
 from perfeat_tf.training import Pairs, Recipe, Trainer
 from perfeat_tf.training.labelled import PHOTO_LABEL, labelled
-from perfeat_tf.training.recipes import Objective
+from perfeat_tf.training.objectives import Objective
 from perfeat_tf.training.terms import paper
 
 WIDTH, SIDE = 0.125, 64

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 # Each part may import those on earlier lines.
 LEVELS = [
     ["errors"],
-    ["io"],
+    ["checks", "io"],
     ["presets", "collection"],
     ["layers"],
     ["models"],

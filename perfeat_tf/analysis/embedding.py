@@ -11,6 +11,7 @@ from sklearn.manifold import TSNE
 
 from perfeat_tf.analysis.scoring import colour_histogram
 from perfeat_tf.analysis.separation import neighbour_accuracy, separation
+from perfeat_tf.checks import require, require_whole
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.inference.stylizer import Stylizer
@@ -18,7 +19,6 @@ from perfeat_tf.io import images
 from perfeat_tf.io.files import PathLike, atomic
 from perfeat_tf.io.seal import seal
 from perfeat_tf.runtime.embedder import Embedder
-from perfeat_tf.training.checks import require, require_whole
 from perfeat_tf.training.labelled import PHOTO_LABEL, labelled, read_each
 
 MAX_IMAGES = 200_000

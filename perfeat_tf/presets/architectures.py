@@ -1,7 +1,7 @@
 """One plain record for each architecture.
 
 To add one, write `models/<name>.py` with an `ENCODER` and a `DECODER`, a record here, and a
-recipe in `training/recipes.py`.
+recipe in `training/preset_recipes.py`.
 """
 
 from dataclasses import dataclass

@@ -10,11 +10,11 @@ import keras
 import numpy as np
 from PIL import Image
 
+from perfeat_tf.checks import require_whole
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io import images
 from perfeat_tf.runtime.processor import core_count
-from perfeat_tf.training.checks import require_whole
 from perfeat_tf.training.recipes import Recipe
 
 log = logging.getLogger(__name__)

@@ -9,13 +9,13 @@ import tensorflow as tf
 from keras import ops
 from PIL import Image
 
+from perfeat_tf.checks import require_whole
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io import images
 from perfeat_tf.io.files import PathLike
 from perfeat_tf.models.style_embedding import CODE_SIZE, SIDE, StyleEmbedding
 from perfeat_tf.runtime.embedding_file import save_embedding
-from perfeat_tf.training.checks import require_whole
 from perfeat_tf.training.labelled import Labelled, labelled, read_each
 from perfeat_tf.training.metric_head import learn_projection
 from perfeat_tf.training.patch_filters import learn_filters, sample_patches

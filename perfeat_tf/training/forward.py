@@ -13,7 +13,8 @@ from perfeat_tf.layers.base import Tensor
 from perfeat_tf.models import Codes, Generator
 from perfeat_tf.training.batches import Batch
 from perfeat_tf.training.losses import pyramid
-from perfeat_tf.training.recipes import METRIC_TERMS, PROJECTION_TERMS, Recipe
+from perfeat_tf.training.objectives import METRIC_TERMS, PROJECTION_TERMS
+from perfeat_tf.training.recipes import Recipe
 from perfeat_tf.training.recolour import recolour
 from perfeat_tf.training.replicas import Replicas
 

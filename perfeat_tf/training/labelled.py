@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from perfeat_tf.checks import is_number, require, require_whole
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.inference.workers import ahead
-from perfeat_tf.training.checks import is_number, require, require_whole
 
 log = logging.getLogger(__name__)
 PHOTO_LABEL = "photos"

@@ -4,58 +4,26 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from perfeat_tf.errors import PerfeatError
-from perfeat_tf.presets.network import Network
-from perfeat_tf.training.checks import (
+from perfeat_tf.checks import (
     is_number,
+    is_sequence,
     require,
     require_choice,
     require_positive,
     require_whole,
 )
+from perfeat_tf.errors import PerfeatError
+from perfeat_tf.presets.network import Network
+from perfeat_tf.training.objectives import (
+    AUXILIARY_TERMS,
+    METRIC_TERMS,
+    PROJECTION_TERMS,
+    Objective,
+    require_weight,
+)
+from perfeat_tf.training.preset_recipes import PRESET_FIELDS
 
 ABLATIONS = ("no-aux", "no-ml", "no-sep")
-PARTS = ("encoder", "perfeat", "decoder", "auxiliary", "discriminator")
-AUXILIARY_TERMS = ("auxiliary", "aux_cycle", "aux_identity")
-METRIC_TERMS = ("metric", "style_metric")
-PROJECTION_TERMS = ("mismatch", "contrast", "real_contrast")
-# The keys of `terms.TERMS`, which cannot be imported without Keras.
-TERM_NAMES = (
-    *AUXILIARY_TERMS,
-    *METRIC_TERMS,
-    *PROJECTION_TERMS,
-    *("adversarial", "critic", "feature_moments", "feature_gram"),
-    *("identity", "main_identity", "latent_cycle", "main_cycle"),
-    *("palette", "texture", "structure", "edges", "tone", "range"),
-)
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A weighted sum of loss terms, whose gradient reaches the parts in `trains` and no others.
-
-    Attributes:
-        trains: Some of `PARTS`.
-        terms: The weight of each term, by its name in `TERM_NAMES`.
-
-    Raises:
-        PerfeatError: If a part or a term is unknown, or a weight is negative.
-
-    Example:
-        Objective(("discriminator",), {"critic": 1})
-    """
-
-    trains: tuple[str, ...]
-    terms: dict[str, float]
-
-    def __post_init__(self) -> None:
-        require(_is_sequence(self.trains), "trains", "a tuple of parts", self.trains)
-        for part in self.trains:
-            require_choice("each part in trains", part, PARTS)
-        require(isinstance(self.terms, Mapping), "terms", "a dict of weights", self.terms)
-        for term, weight in self.terms.items():
-            require_choice("each loss term", term, TERM_NAMES)
-            _require_weight(term, weight)
 
 
 @dataclass(frozen=True)
@@ -127,7 +95,7 @@ class Recipe:
         require_choice("optimizer", self.optimizer, ("muon", "adam"))
         for name in ("learning_rate", "momentum"):
             pair = getattr(self, name)
-            is_pair = _is_sequence(pair) and len(pair) == 2 and all(map(is_number, pair))
+            is_pair = is_sequence(pair) and len(pair) == 2 and all(map(is_number, pair))
             require(is_pair, name, "two numbers, the generator's and the discriminator's", pair)
         require(min(self.learning_rate) > 0, "learning_rate", "above 0", self.learning_rate)
         in_range = all(0 <= momentum < 1 for momentum in self.momentum)
@@ -153,7 +121,7 @@ class Recipe:
 
     def _check_objectives(self) -> None:
         objectives = self.objectives
-        valid = _is_sequence(objectives) and all(isinstance(o, Objective) for o in objectives)
+        valid = is_sequence(objectives) and all(isinstance(o, Objective) for o in objectives)
         require(valid and bool(self.weights), "objectives", "Objectives with terms", objectives)
         if len(self.weights) < sum(len(objective.terms) for objective in objectives):
             raise PerfeatError("objectives must not share a loss term")
@@ -237,7 +205,7 @@ class Recipe:
                 f"no loss term {', '.join(sorted(unknown))}; there are {', '.join(self.weights)}"
             )
         for term, weight in weights.items():
-            _require_weight(term, weight)
+            require_weight(term, weight)
         merged = {**self.weights, **weights}
         objectives = []
         for objective in self.objectives:
@@ -280,87 +248,9 @@ class Recipe:
         return cls(**{**fields, **nested})
 
 
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, tuple | list)
-
-
-def _require_weight(term: str, weight: Any) -> None:
-    require(is_number(weight) and weight >= 0, f"the weight of {term}", "0 or more", weight)
-
-
 def _require_crop_size(name: str, size: Any) -> None:
     require_whole(name, size, 1)
     require(size >= 64 and size % 16 == 0, name, "a multiple of 16 from 64", size)
 
 
-# One for each architecture, under its name.
-PRESETS = {
-    "fast": Recipe(
-        network=Network("fast"),
-        discriminator="projection",
-        objectives=(
-            Objective(
-                ("encoder", "perfeat", "decoder", "auxiliary"),
-                {
-                    "adversarial": 1,
-                    "identity": 4,
-                    "auxiliary": 4,
-                    "latent_cycle": 0.5,
-                    "metric": 0.1,
-                    "palette": 8,
-                    "texture": 8,
-                    "feature_moments": 3,
-                    "feature_gram": 2,
-                    "contrast": 0.05,
-                    "structure": 2.5,
-                    "edges": 0.8,
-                    "tone": 0.7,
-                    "range": 2,
-                },
-            ),
-            Objective(("discriminator",), {"critic": 1, "mismatch": 0.5, "real_contrast": 0.3}),
-        ),
-        style_class="painting",
-        recolour=True,
-        optimizer="muon",
-        learning_rate=(6e-4, 4e-4),
-        momentum=(0.8, 0.5),
-        warmup_steps=150,
-        decay=True,
-        clip_norm=10.0,
-        average=0.998,
-        batch_size=16,
-        crop_size=192,
-        image_size=256,
-        cpu_batch_size=4,
-        cpu_crop_size=128,
-        rate_follows_batch=True,
-        warm_start_rate=0.25,
-    ),
-    "paper": Recipe(
-        network=Network("paper", global_moments=True),
-        discriminator="patch",
-        objectives=(
-            Objective(
-                ("encoder", "auxiliary"), {"style_metric": 4, "aux_cycle": 1, "aux_identity": 25}
-            ),
-            Objective(
-                ("perfeat", "decoder"), {"adversarial": 1, "main_cycle": 1, "main_identity": 25}
-            ),
-            Objective(("discriminator",), {"critic": 1}),
-        ),
-        style_class="painter",
-        recolour=False,
-        optimizer="adam",
-        learning_rate=(2e-4, 2e-4),
-        momentum=(0.5, 0.5),
-        warmup_steps=0,
-        decay=False,
-        clip_norm=None,
-        average=0.0,
-        batch_size=1,
-        crop_size=256,
-        image_size=256,
-        epochs=200,
-    ),
-}
+PRESETS = {name: Recipe(**fields) for name, fields in PRESET_FIELDS.items()}

@@ -9,12 +9,12 @@ from contextlib import ExitStack
 import keras
 import numpy as np
 
+from perfeat_tf.checks import require_whole
 from perfeat_tf.collection import Collection
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io.files import PathLike
 from perfeat_tf.models import Generator
 from perfeat_tf.training import callbacks
-from perfeat_tf.training.checks import require_whole
 from perfeat_tf.training.data import Pairs
 from perfeat_tf.training.hardware import Hardware, find_hardware
 from perfeat_tf.training.held_out import hold_out

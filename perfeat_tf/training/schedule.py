@@ -7,8 +7,8 @@ from typing import Any
 
 import keras
 
+from perfeat_tf.checks import require_positive
 from perfeat_tf.errors import PerfeatError
-from perfeat_tf.training.checks import require_positive
 from perfeat_tf.training.optimizers import inner_optimizers
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from perfeat_tf.checks import require, require_choice, require_positive, require_whole
 from perfeat_tf.presets.network import Network
-from perfeat_tf.training.checks import require, require_choice, require_positive, require_whole
 from perfeat_tf.training.recipes import ABLATIONS, PRESETS, Recipe
 
 SCRATCH_STEPS = 100_000

@@ -9,6 +9,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from perfeat_tf.checks import require, require_whole
 from perfeat_tf.errors import PerfeatError
 from perfeat_tf.io import archive
 from perfeat_tf.io.files import PathLike
@@ -20,7 +21,6 @@ from perfeat_tf.models.generator import DECODERS
 from perfeat_tf.presets.bundle import COMPANIONS_FILE, MODEL_FILE, find_model
 from perfeat_tf.training import optimizers
 from perfeat_tf.training.batches import as_batch
-from perfeat_tf.training.checks import require, require_whole
 from perfeat_tf.training.crops import cut_crops
 from perfeat_tf.training.data import Pairs
 from perfeat_tf.training.feeding import Feeder, fill_before_splitting

@@ -6,7 +6,8 @@ from PIL import Image
 
 from perfeat_tf.presets.bundle import bundled
 from perfeat_tf.training import Trainer
-from perfeat_tf.training.recipes import PRESETS, Objective
+from perfeat_tf.training.objectives import Objective
+from perfeat_tf.training.recipes import PRESETS
 
 SIZES = {"width": 0.04, "crop_size": 64, "image_size": 72, "batch_size": 4}
 

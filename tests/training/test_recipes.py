@@ -10,7 +10,8 @@ import pytest
 from perfeat_tf import PerfeatError, training
 from perfeat_tf.presets.network import Network
 from perfeat_tf.training import Recipe, Settings
-from perfeat_tf.training.recipes import PRESETS, Objective
+from perfeat_tf.training.objectives import Objective
+from perfeat_tf.training.recipes import PRESETS
 from tests.helpers import python
 
 NAN = float("nan")

@@ -10,7 +10,8 @@ from perfeat_tf.layers import seeded
 from perfeat_tf.models import Codes
 from perfeat_tf.training import Pairs, Trainer, find_collection, losses
 from perfeat_tf.training.forward import Forward, Networks
-from perfeat_tf.training.recipes import PRESETS, TERM_NAMES
+from perfeat_tf.training.objectives import TERM_NAMES
+from perfeat_tf.training.recipes import PRESETS
 from perfeat_tf.training.recolour import recolour
 from perfeat_tf.training.replicas import Replicas
 from perfeat_tf.training.terms import TERMS

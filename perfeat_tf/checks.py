@@ -19,6 +19,10 @@ def is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, tuple | list)
+
+
 def require_positive(name: str, value: Any) -> None:
     require(is_number(value) and value > 0, name, "a number above 0", value)
 
