@@ -175,7 +175,7 @@ class Stylizer:
     ) -> Iterator[Image.Image]:
         """Repaint a clip's RGB or RGBA frames with steady paint. It needs the [video] extra.
 
-        The controls are those of `stylize_video`. Up to 33 frames are read ahead.
+        The controls are those of `stylize_video`. Up to 34 frames are read ahead.
 
         Example:
             painted = list(stylizer.stylize_frames(frames, "harvest", strength=0.8))
