@@ -32,8 +32,8 @@ def steadied(
 ) -> Iterator[tuple[Image.Image, list[Image.Image]]]:
     """Each RGB or RGBA frame, with the steady RGB picture that each painter makes of it."""
     # No plan depends on the paint, so planning, painting and drawing each have a thread.
-    with ThreadPoolExecutor(1) as painting, ThreadPoolExecutor(1) as pool:
-        for (frame, _), pictures in ahead(pool, _drawn, _planned(images, painters, painting)):
+    with ThreadPoolExecutor(1) as painting, ThreadPoolExecutor(1) as drawer:
+        for (frame, _), pictures in ahead(drawer, _drawn, _planned(images, painters, painting)):
             yield frame.image, pictures.result()
 
 

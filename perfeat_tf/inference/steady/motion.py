@@ -15,9 +15,11 @@ CORNER_TOLERANCE = 0.25  # How far, in pixels, a corner may stray from the camer
 STILL_DISTANCE, STILL_SHARE = 0.03, 0.3  # The camera is still if so many corners move so little.
 LEAST_SPAN = 0.4  # Corners within less of the frame's width are those of an object.
 VOTE_WINDOW, VOTE_LEVELS = (15, 15), 0.25  # A place that a motion changes less has no opinion.
-# The flow is used where the camera's error is this many times its own, and these levels more.
-# Noise on a plain area fits some wild flow a little better, so a large departure needs more.
-FLOW_RATIO, FLOW_MARGINS, FLOW_DEPARTURES = 1.1, (0.05, 0.6), (1.0, 2.0)
+# The flow is used where the camera's error is this many times its own, and a margin more.
+FLOW_RATIO = 1.1
+# Noise on a plain area fits some wild flow a little better, so the margin grows with the flow's
+# departure from the camera's motion.
+FLOW_MARGINS, FLOW_DEPARTURES = (0.05, 0.6), (1.0, 2.0)  # In levels, and in pixels.
 # Much smoother than OpenCV's default. Noise in the flow makes paint tremble, and stretches it.
 SMOOTHNESS, SMOOTHING_STEPS = 120.0, 8
 FLOW_WINDOW, LARGEST_HOLE = (7, 7), np.ones((15, 15), np.uint8)
