@@ -22,6 +22,7 @@ from experiments.benchmarks.flicker import (
     uneven_pan,
 )
 from perfeat_tf import Blend, Region, Stylizer
+from perfeat_tf.errors import PerfeatError
 from perfeat_tf.inference.brush_painter import BrushPainter
 from perfeat_tf.inference.continuity import FrameLink
 from perfeat_tf.inference.controls import Controls
@@ -321,6 +322,13 @@ def test_frames_of_any_size_are_painted(stylizer, style, size):
     frame = np.asarray(picture("coffee", *size))
     made = painted(stylizer, [frame, np.roll(frame, 5, axis=1)], style)
     assert [x.shape for x in made] == [frame.shape] * 2 and gap(made[1], frame) > 5
+
+
+def test_the_longest_side_is_drawn_and_a_longer_one_is_refused():
+    frame = np.zeros((2, drawing.LONGEST_SIDE + 1, 3), np.uint8) + 90
+    assert gap(steady([frame[:, 1:]])[0][0], frame[:, 1:]) == 0
+    with pytest.raises(PerfeatError, match="16384x2 have a side past 16383"):
+        steady([frame])
 
 
 def test_size_sets_the_longer_side_and_an_empty_clip_is_empty(stylizer, style):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from perfeat_tf.errors import PerfeatError
 from perfeat_tf.inference.compositing import without_alpha
 from perfeat_tf.inference.continuity import FrameLink
 from perfeat_tf.inference.steady import drawing, maps
@@ -40,10 +41,19 @@ def steadied(
 def _planned(
     images: Iterable[Image.Image], painters: Sequence[Painter], painting: Executor
 ) -> Iterator[_Plan]:
-    for frame, upcoming in with_upcoming(lit(linked(images)), FRAMES_AHEAD):
+    for frame, upcoming in with_upcoming(lit(linked(map(_checked, images))), FRAMES_AHEAD):
         if frame.step is None or not frame.shows_paint:
             canvases = [Canvas(paint, painting) for paint in painters]
         yield frame, [x.layers(frame, upcoming) if frame.shows_paint else [] for x in canvases]
+
+
+def _checked(image: Image.Image) -> Image.Image:
+    if max(image.size) > drawing.LONGEST_SIDE:
+        raise PerfeatError(
+            f"frames of {image.width}x{image.height} have a side past {drawing.LONGEST_SIDE}; "
+            "give a smaller size"
+        )
+    return image
 
 
 def _drawn(plan: _Plan) -> list[Image.Image]:

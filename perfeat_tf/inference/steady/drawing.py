@@ -18,6 +18,7 @@ CUTOFF, REACH = 0.9, 4  # Of the doubling filter: as a share of the finest detai
 LIFT = 0.02  # Gives the detail that is kept the contrast that the grain had.
 SHADING_NOISE = 3.0  # Changes of fewer levels are not shown.
 TILE = 8  # In a map's pixels. Tiles in which a coat does not show are skipped.
+LONGEST_SIDE = 16383  # OpenCV cannot resample the double of more.
 Box = tuple[slice, slice]
 
 
