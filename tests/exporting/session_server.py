@@ -26,6 +26,7 @@ folder, batching_config, ports_descriptor = sys.argv[1:]
 session = tf.compat.v1.Session(graph=tf.Graph())
 with session.graph.as_default():
     signatures = tf.compat.v1.saved_model.load(session, ["serve"], folder).signature_def
+reported = set()  # The signatures whose oneDNN convolutions have been logged.
 
 
 def dtypes_of(name):
@@ -37,10 +38,18 @@ def run(name, inputs):
     if {key: x.dtype for key, x in inputs.items()} != dtypes_of(name):
         raise Refused("the inputs do not match the signature")
     fetches = {key: tensor.name for key, tensor in signature.outputs.items()}
+    feeds = {signature.inputs[key].name: x for key, x in inputs.items()}
+    options = tf.compat.v1.RunOptions(output_partition_graphs=name not in reported)
+    metadata = tf.compat.v1.RunMetadata()
     try:
-        return session.run(fetches, {signature.inputs[key].name: x for key, x in inputs.items()})
+        outputs = session.run(fetches, feeds, options, metadata)
     except (tf.errors.OpError, ValueError) as error:
         raise Refused(getattr(error, "message", str(error))[-2000:]) from error
+    reported.add(name)
+    for node in (node for graph in metadata.partition_graphs for node in graph.node):
+        if "Conv" in node.op and "is_filter_const" in node.attr:
+            print(f"constant kernel: {node.attr['is_filter_const'].b}", flush=True)
+    return outputs
 
 
 MODELS = {

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -234,3 +235,5 @@ def test_no_convolution_takes_onednns_reference_path(server):
     if not kinds:
         pytest.skip("this build of TensorFlow has no oneDNN")
     assert not [kind for kind in kinds if kind.startswith("ref")]
+    # Ops of one shape share the path of whichever ran first, so a slow one can hide.
+    assert set(re.findall(r"constant kernel: (True|False)", server.log.read_text())) == {"True"}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from keras import ops
 
 from perfeat_tf.layers.base import Tensor
@@ -53,8 +54,10 @@ class Comb(Step):
         self.steps = steps
 
     def call(self, picture: Tensor, direction: Tensor) -> Tensor:
-        cosine = filters.grey(RATE * direction[..., :1])
-        sine = filters.grey(RATE / 2 * direction[..., 1:])
+        # The rates are in the kernels. TensorFlow would move them there too late for oneDNN to
+        # see constants, and on a processor without AVX-512 it would then take its slow path.
+        cosine = filters.mixed(direction, np.outer([RATE, 0], np.ones(3)))
+        sine = filters.mixed(direction, np.outer([0, RATE / 2], np.ones(3)))
         by_row, by_column = RATE - cosine, RATE + cosine
         for _ in range(self.steps):
             wide = pad(picture, 1, "edge")
