@@ -16,8 +16,12 @@ BORDER = 8  # Is left out of a measure, as the scene enters there.
 
 
 def noisy_still(photo: np.ndarray, count: int) -> list[np.ndarray]:
-    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, (count, *photo.shape))
-    return list(np.rint(photo + noise).clip(0, 255).astype(np.uint8))
+    return _noisy([photo] * count)
+
+
+def _noisy(frames: list[np.ndarray]) -> list[np.ndarray]:
+    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, np.shape(frames))
+    return list(np.rint(frames + noise).clip(0, 255).astype(np.uint8))
 
 
 def pan(photo: np.ndarray, count: int) -> list[np.ndarray]:
@@ -41,9 +45,7 @@ def uneven_pan(photo: np.ndarray, count: int) -> list[np.ndarray]:
 def swaying(photo: np.ndarray, count: int, bend: float = 0.0) -> list[np.ndarray]:
     """A noisy, hand-held view, which drifts by fractions of a pixel."""
     grid = _grid(photo)
-    frames = [_read_at(photo, grid + _sway(grid, n, bend)) for n in range(count)]
-    noise = np.random.default_rng(0).normal(0, SENSOR_NOISE, np.shape(frames))
-    return list(np.rint(frames + noise).clip(0, 255).astype(np.uint8))
+    return _noisy([_read_at(photo, grid + _sway(grid, n, bend)) for n in range(count)])
 
 
 def bending(photo: np.ndarray, count: int) -> list[np.ndarray]:

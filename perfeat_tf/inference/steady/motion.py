@@ -64,7 +64,7 @@ def _suits_most(small: np.ndarray, other: np.ndarray, camera: np.ndarray) -> boo
     rigid = _shift_of(camera, small)
     gain = maps.largest_channel(small - other)
     gain -= maps.largest_channel(small - maps.moved(other, rigid))
-    gain = cv2.blur(gain * np.floor(maps.in_view(rigid) + 0.01), VOTE_WINDOW)
+    gain = cv2.blur(gain * _wholly_in_view(rigid), VOTE_WINDOW)
     return bool(np.mean(gain > VOTE_LEVELS) >= np.mean(gain < -VOTE_LEVELS))
 
 
@@ -72,12 +72,16 @@ def _shift_of(camera: np.ndarray, small: np.ndarray) -> np.ndarray:
     return cv2.transform(maps.places(*small.shape[:2]), camera - np.eye(2, 3))
 
 
+def _wholly_in_view(shift: np.ndarray) -> np.ndarray:
+    return np.floor(maps.in_view(shift) + 0.01)
+
+
 def scene_shift(
     small: np.ndarray, other: np.ndarray, camera: np.ndarray, flow: np.ndarray
 ) -> np.ndarray:
     """The shift from `small` to `other`, which are lit alike: the camera's, or else the flow."""
     rigid = _shift_of(camera, small)
-    seen = np.floor(maps.in_view(rigid) + 0.01)
+    seen = _wholly_in_view(rigid)
 
     def error_of(shift: np.ndarray) -> np.ndarray:
         return cv2.blur(seen * maps.largest_channel(small - maps.moved(other, shift)), FLOW_WINDOW)
